@@ -1,0 +1,45 @@
+// Package cli is the command line: flags in, exit status out, and no logic of its own.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+)
+
+// Main runs the command in os.Args, and exits.
+func Main() {
+	ctx, stop := withSignals(context.Background())
+	err := newRoot().ExecuteContext(ctx)
+	status := exitStatus(ctx, err)
+	stop()
+	if err != nil && err.Error() != "" {
+		fmt.Fprintln(os.Stderr, "forgerig:", err)
+	}
+	os.Exit(status)
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "forgerig",
+		Short:         "Test GitHub bots and AI review agents end to end, with no credentials and no network",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	addGroup(root, "Testing")
+	addGroup(root, "Inside a rig")
+	addGroup(root, "Review pipeline")
+	addGroup(root, "Gateway")
+	addGroup(root, "Evidence")
+	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, command := range commands {
+		command.GroupID = title
+		root.AddCommand(command)
+	}
+}

@@ -1,0 +1,174 @@
+package ledger
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/forgerig/forgerig/internal/suggest"
+)
+
+// originProgram is how filters name the empty origin.
+const originProgram = "program"
+
+// key is a filter key: how to read it from an entry, and what may be asked of it.
+type key struct {
+	// values returns nothing when the entry lacks the field.
+	values     func(e *Entry, field string) []string
+	field      fieldUse
+	checkValue func(value string) error
+	parts      partSet
+	// secretive keys can hold a secret, and so are also matched as redacted.
+	secretive     bool
+	afterResponse bool
+}
+
+type fieldUse int
+
+const (
+	noField fieldUse = iota
+	optionalField
+	requiredField
+)
+
+var keys = map[string]*key{
+	"status": {values: one(func(e *Entry) string { return strconv.Itoa(e.Status) }), checkValue: checkStatus, afterResponse: true},
+	"op":     {values: func(e *Entry, _ string) []string { return strings.Split(e.Op, ",") }},
+	"actor":  {values: one(func(e *Entry) string { return e.Actor })},
+	"host":   {values: one(func(e *Entry) string { return e.Host })},
+	"write":  {values: one(func(e *Entry) string { return strconv.FormatBool(e.Write) }), checkValue: oneOf("true", "false")},
+	"rule":   {values: one(func(e *Entry) string { return e.Rule }), afterResponse: true},
+	"fault":  {values: one(func(e *Entry) string { return e.Fault }), afterResponse: true},
+	"origin": {
+		values:     func(e *Entry, _ string) []string { return []string{cmp.Or(e.Origin, originProgram), "any"} },
+		checkValue: oneOf(originProgram, OriginScript, OriginProbe, "any"),
+	},
+	"query": {
+		values: func(e *Entry, field string) []string { return formValues(e.Query, field) },
+		field:  optionalField, secretive: true,
+	},
+	"header": {
+		values: func(e *Entry, field string) []string { return e.Header.Values(field) },
+		field:  requiredField, parts: 1 << partHeader, secretive: true,
+	},
+	"body": {
+		values: func(e *Entry, field string) []string { return e.Body.values(field) },
+		field:  optionalField, parts: 1 << partBody, secretive: true,
+	},
+	"response_header": {
+		values: func(e *Entry, field string) []string { return e.ResponseHeader.Values(field) },
+		field:  requiredField, parts: 1 << partResponseHeader, secretive: true, afterResponse: true,
+	},
+	"response": {
+		values: func(e *Entry, field string) []string { return e.Response.values(field) },
+		field:  optionalField, parts: 1 << partResponse, secretive: true, afterResponse: true,
+	},
+}
+
+func keyNames() []string { return slices.Sorted(maps.Keys(keys)) }
+
+func one(get func(*Entry) string) func(*Entry, string) []string {
+	return func(e *Entry, _ string) []string { return []string{get(e)} }
+}
+
+func oneOf(allowed ...string) func(string) error {
+	return func(value string) error {
+		if !slices.Contains(allowed, value) {
+			return fmt.Errorf("unknown value %q%s", value, suggest.Hint(value, allowed))
+		}
+		return nil
+	}
+}
+
+func (k *key) checkField(name, field string) error {
+	switch {
+	case k.field == noField && field != "":
+		return fmt.Errorf("the key %q has no fields, so %q cannot match", name, name+"."+field)
+	case k.field == requiredField && field == "":
+		return fmt.Errorf("the key %q needs a name, as in %s.content-type", name, name)
+	case (name == "body" || name == "response") && strings.Contains(field, "["):
+		return fmt.Errorf("%s.%s: index a list with a dot, as in body.comments.0.path", name, field)
+	}
+	return nil
+}
+
+func formValues(form, field string) []string {
+	if field == "" {
+		return []string{form}
+	}
+	values, _ := url.ParseQuery(form) // the well-formed pairs still count
+	return values[field]
+}
+
+// values reads a dotted field of a JSON or form payload. A star stands for every item or member.
+func (p Payload) values(field string) []string {
+	if field == "" {
+		return []string{p.compact()}
+	}
+	if trimmed := bytes.TrimSpace(p); len(trimmed) == 0 || trimmed[0] != '{' && trimmed[0] != '[' {
+		return formValues(string(p), field)
+	}
+	found := []gjson.Result{gjson.ParseBytes(p)}
+	for name := range strings.SplitSeq(field, ".") {
+		found = members(found, name)
+	}
+	values := make([]string, len(found))
+	for i, result := range found {
+		if values[i] = result.Str; result.Type != gjson.String {
+			values[i] = Payload(result.Raw).compact()
+		}
+	}
+	return values
+}
+
+func members(parents []gjson.Result, name string) []gjson.Result {
+	var found []gjson.Result
+	for _, parent := range parents {
+		if parent.Type != gjson.JSON {
+			continue
+		}
+		if name == "*" {
+			parent.ForEach(func(_, member gjson.Result) bool {
+				found = append(found, member)
+				return true
+			})
+		} else if member := parent.Get(gjson.Escape(name)); member.Exists() {
+			found = append(found, member)
+		}
+	}
+	return found
+}
+
+// compact returns JSON without its spacing, so that a filter does not depend on the client's style.
+// Anything else is returned as it is.
+func (p Payload) compact() string {
+	var out bytes.Buffer
+	if json.Compact(&out, p) != nil {
+		return string(p)
+	}
+	// Encoders differ on what they escape: Go writes \u003c for <, and Python \u00e9 for é.
+	if bytes.Contains(out.Bytes(), []byte(`\u`)) || bytes.Contains(out.Bytes(), []byte(`\/`)) {
+		return jsonString.ReplaceAllStringFunc(out.String(), respell)
+	}
+	return out.String()
+}
+
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// respell writes a JSON string with no more escapes than it needs.
+func respell(quoted string) string {
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(gjson.Parse(quoted).Str) // a string always encodes
+	return strings.TrimSuffix(out.String(), "\n")
+}
