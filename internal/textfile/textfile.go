@@ -3,11 +3,9 @@ package textfile
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -37,25 +35,4 @@ func Read(path string, limit int64) ([]byte, error) {
 func Clean(data []byte) ([]byte, error) {
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), err
-}
-
-// WriteAtomic replaces the file in one step, so that no reader sees half of it.
-func WriteAtomic(path string, data []byte, perm os.FileMode) error {
-	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		// Renaming over a link or a device, such as /dev/stdout, would destroy it.
-		return os.WriteFile(path, data, perm)
-	}
-	f, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
-	if err != nil {
-		return fmt.Errorf("write %s: %w", path, errors.Unwrap(err))
-	}
-	_, err = f.Write(data)
-	if err = errors.Join(err, f.Chmod(perm), f.Close()); err == nil {
-		err = os.Rename(f.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(f.Name())
-		return fmt.Errorf("write %s: %w", path, err)
-	}
-	return nil
 }
