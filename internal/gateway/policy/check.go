@@ -1,0 +1,269 @@
+package policy
+
+import (
+	"fmt"
+	"maps"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/forgerig/forgerig/internal/suggest"
+	"github.com/forgerig/forgerig/internal/yamldoc"
+)
+
+// checker finds the mistakes in a decoded document.
+type checker struct {
+	*yamldoc.Doc
+	document *Document
+}
+
+func (c checker) check() {
+	d := c.document
+	if d.Version != Version {
+		c.Errorf(&d.Version, "the policy needs \"version: %d\"", Version)
+	}
+	if d.Filesystem != nil {
+		c.unenforced(&d.Filesystem, "filesystem_policy", "the kind of sandbox decides which files a program sees")
+	}
+	if d.Landlock != nil && d.Landlock.Compatibility == "hard_requirement" {
+		c.Errorf(&d.Landlock, "landlock is a hard requirement here, and this gateway cannot enforce it")
+	} else if d.Landlock != nil {
+		c.unenforced(&d.Landlock, "landlock", "the kind of sandbox decides which files a program sees")
+	}
+	if d.Process != nil {
+		c.unenforced(&d.Process, "process", "the kind of sandbox decides which user a program runs as")
+	}
+	c.refuse(&d.Middlewares, "network_middlewares", d.Middlewares != nil)
+	for _, key := range slices.Sorted(maps.Keys(d.Network)) {
+		entry := d.Network[key]
+		if len(entry.Endpoints) == 0 {
+			c.Errorf(&d.Network, "the entry %q has no endpoints", key)
+		}
+		if len(entry.Binaries) > 0 {
+			c.unenforced(&entry.Binaries[0], "binaries", fmt.Sprintf("every program in the sandbox may use %q", key))
+		} else if entry.Binaries != nil {
+			c.Errorf(&d.Network, "the entry %q has an empty list of binaries; leave the key out to allow any program", key)
+		}
+		for i := range entry.Endpoints {
+			c.endpoint(&entry.Endpoints[i])
+		}
+	}
+}
+
+func (c checker) unenforced(at any, key, effect string) {
+	c.document.Unenforced = append(c.document.Unenforced, fmt.Sprintf("%s: %s is not enforced: %s", c.Position(at), key, effect))
+}
+
+func (c checker) refuse(at any, key string, used bool) {
+	if used {
+		c.Errorf(at, "this gateway cannot enforce %s", key)
+	}
+}
+
+func (c checker) oneOf(value *string, key string, allowed ...string) {
+	if *value != "" && !slices.Contains(allowed, *value) {
+		c.Errorf(value, "unknown %s %q%s", key, *value, suggest.Hint(*value, allowed))
+	}
+}
+
+func (c checker) endpoint(e *Endpoint) {
+	c.address(e)
+	c.unsupported(e)
+	c.oneOf(&e.Enforcement, "enforcement", Enforce, Audit)
+	c.oneOf(&e.Access, "access", ReadOnly, ReadWrite, Full)
+	c.pathGlob(&e.Path)
+	if e.GraphQLMaxBodyBytes < 0 {
+		c.Errorf(&e.GraphQLMaxBodyBytes, "graphql_max_body_bytes cannot be negative")
+	}
+	if e.Binding != nil && e.Binding.Provider == "" {
+		c.Errorf(&e.Binding, "credential_binding needs a provider")
+	}
+	c.ruleSets(e)
+	for i := range e.Rules {
+		c.match(&e.Rules[i].Allow, e.Protocol)
+	}
+	for i := range e.DenyRules {
+		rule := &e.DenyRules[i]
+		c.match(rule, e.Protocol)
+		if rule.MaxCalls != nil {
+			c.Errorf(&rule.MaxCalls, "max_calls belongs in an allow rule")
+		}
+	}
+}
+
+func (c checker) ruleSets(e *Endpoint) {
+	switch {
+	case e.Rules != nil && len(e.Rules) == 0:
+		c.Errorf(&e.Rules, "rules is empty, which would deny everything; remove the endpoint instead")
+	case e.DenyRules != nil && len(e.DenyRules) == 0:
+		c.Errorf(&e.DenyRules, "deny_rules is empty; remove the key")
+	case e.Protocol == "" && (e.Access != "" || e.Rules != nil || e.DenyRules != nil):
+		c.Errorf(e, "access, rules and deny_rules need a protocol, such as \"protocol: rest\"")
+	case e.Protocol == "" && e.Binding != nil && !e.UninspectedCredentials:
+		c.Errorf(&e.Binding, "a credential on an endpoint with no protocol could be used for any request; set a protocol, or allow_uninspected_credentials")
+	case e.Access != "" && e.Rules != nil:
+		c.Errorf(&e.Access, "access and rules exclude each other")
+	case e.Protocol != "" && e.Access == "" && e.Rules == nil:
+		c.Errorf(e, "a %s endpoint needs access or rules", e.Protocol)
+	case (e.Protocol == MCP || e.Protocol == JSONRPC) && e.Access != "" && e.Access != Full:
+		c.Errorf(&e.Access, "%s does not tell reads from writes; use rules, or \"access: full\"", e.Protocol)
+	}
+}
+
+func (c checker) unsupported(e *Endpoint) {
+	if slices.Contains([]string{"tcp", "websocket", "sql"}, e.Protocol) {
+		c.refuse(&e.Protocol, fmt.Sprintf("\"protocol: %s\": it carries HTTP requests only", e.Protocol), true)
+	} else {
+		c.oneOf(&e.Protocol, "protocol", REST, GraphQL, MCP, JSONRPC)
+	}
+	c.oneOf(&e.TLS, "tls", "terminate", "passthrough", "skip")
+	c.refuse(&e.TLS, `"tls: skip": it always ends TLS itself`, e.TLS == "skip")
+	c.oneOf(&e.PersistedQueries, "persisted_queries", "deny", "allow_registered")
+	c.refuse(&e.PersistedQueries, `"persisted_queries: allow_registered"`, e.PersistedQueries == "allow_registered")
+	c.refuse(&e.RegisteredQueries, "graphql_persisted_queries", e.RegisteredQueries != nil)
+	c.refuse(&e.RewriteWebsocket, "websocket_credential_rewrite", e.RewriteWebsocket)
+	c.refuse(&e.CredentialSigning, "credential_signing", e.CredentialSigning != "")
+	c.refuse(&e.SigningService, "signing_service", e.SigningService != "")
+	c.refuse(&e.SigningRegion, "signing_region", e.SigningRegion != "")
+	c.refuse(&e.MCPOptions, "the options under mcp", e.MCPOptions != nil)
+	c.refuse(&e.JSONRPCOptions, "the options under json_rpc", e.JSONRPCOptions != nil)
+}
+
+var hostPattern = regexp.MustCompile(`^(?i)[\w*-]+(\.[\w-]+)*$`)
+
+// CheckHost returns an error unless host is a name, an address, or a name with a wildcard in its first label.
+func CheckHost(host string) error {
+	address, err := netip.ParseAddr(host)
+	switch {
+	case err == nil && Unreachable(address) || strings.EqualFold(host, "localhost"):
+		return fmt.Errorf("a sandbox never reaches %q; for a server on the host's loopback, name %s", host, LoopbackHost)
+	case err == nil:
+		return nil
+	case !hostPattern.MatchString(host):
+		return fmt.Errorf("the host %q must be a bare name, with no scheme, port or path, and a wildcard only in its first label", host)
+	case strings.Contains(host, "*") && strings.Count(host, ".") < 2:
+		return fmt.Errorf("the host %q is too wide; a wildcard needs a domain, as in *.example.com", host)
+	}
+	return nil
+}
+
+func (c checker) address(e *Endpoint) {
+	if err := CheckHost(e.Host); err != nil {
+		c.Errorf(&e.Host, "%v", err)
+	} else if strings.EqualFold(e.Host, InferenceHost) {
+		c.Errorf(&e.Host, "rules cannot apply to %s, which the workspace's route serves; remove the endpoint", InferenceHost)
+	}
+	if (e.Port == 0) == (len(e.Ports) == 0) {
+		c.Errorf(&e.Port, "an endpoint needs either port or ports")
+	}
+	for _, port := range e.ports() {
+		if port < 1 || port > 65535 {
+			c.Errorf(&e.Port, "the port %d is not between 1 and 65535", port)
+		}
+	}
+	for i, text := range e.AllowedIPs {
+		if _, err := parseRange(text); err != nil {
+			c.Errorf(&e.AllowedIPs[i], "allowed_ips: %v", err)
+		}
+	}
+}
+
+var httpMethods = []string{"GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE", "*"}
+
+func (c checker) match(m *Match, protocol string) {
+	only := func(at any, key string, used bool, protocols ...string) {
+		if used && protocol != "" && !slices.Contains(protocols, protocol) {
+			c.Errorf(at, "%s does not apply to \"protocol: %s\"", key, protocol)
+		}
+	}
+	only(&m.Method, "method", m.Method != "", REST, MCP, JSONRPC)
+	only(&m.Path, "path", m.Path != "", REST)
+	only(&m.Query, "query", m.Query != nil, REST)
+	only(&m.Body, "body", m.Body != nil, REST, MCP, JSONRPC)
+	only(&m.OperationType, "operation_type", m.OperationType != "", GraphQL)
+	only(&m.OperationName, "operation_name", m.OperationName != "", GraphQL)
+	only(&m.Fields, "fields", m.Fields != nil, GraphQL)
+	only(&m.Tool, "tool", m.Tool != nil, MCP)
+	c.required(m, protocol)
+
+	c.pathGlob(&m.Path)
+	c.globs(&m.OperationName, m.OperationName)
+	c.globs(&m.Fields, m.Fields...)
+	c.matchers(&m.Query)
+	c.matchers(&m.Body)
+	if m.Tool != nil {
+		c.matcher(&m.Tool, "tool", *m.Tool)
+	}
+	if m.MaxCalls != nil && *m.MaxCalls < 0 {
+		c.Errorf(&m.MaxCalls, "max_calls cannot be negative")
+	}
+}
+
+func (c checker) required(m *Match, protocol string) {
+	switch protocol {
+	case REST:
+		if m.Method == "" || m.Path == "" {
+			c.Errorf(m, "a rest rule needs a method and a path; \"*\" and \"**\" match all")
+		} else if method := strings.ToUpper(m.Method); !slices.Contains(httpMethods, method) {
+			c.Errorf(&m.Method, "unknown method %q%s", m.Method, suggest.Hint(method, httpMethods))
+		}
+	case GraphQL:
+		if m.OperationType == "" {
+			c.Errorf(m, "a graphql rule needs an operation_type; \"*\" matches all")
+		}
+		if m.Fields != nil && len(m.Fields) == 0 {
+			c.Errorf(&m.Fields, "fields is empty; leave the key out to match every field")
+		}
+		c.oneOf(&m.OperationType, "operation_type", "query", "mutation", "subscription", "*")
+	case MCP, JSONRPC:
+		if m.Method == "" && m.Tool == nil {
+			c.Errorf(m, "a %s rule needs a method; \"*\" matches all", protocol)
+		}
+		c.globs(&m.Method, m.Method)
+	}
+}
+
+// pathGlob refuses a pattern that no canonical path can match, since a deny rule with one would be void.
+func (c checker) pathGlob(pattern *string) {
+	p := *pattern
+	switch {
+	case p == "" || p == "**":
+	case !strings.HasPrefix(p, "/"):
+		c.Errorf(pattern, "the path %q must start with a slash", p)
+	case strings.Contains(p, "${"):
+		c.Errorf(pattern, "the path %q holds a variable, and policies do not expand them", p)
+	case strings.Contains(p, "?") && strings.Contains(p, "="):
+		c.Errorf(pattern, "the path %q holds a query; put that under the query key", p)
+	case strings.Contains(p, "//") || strings.Contains(p+"/", "/./") || strings.Contains(p+"/", "/../") || strings.Contains(p, ";"):
+		c.Errorf(pattern, "the path %q can never match, as requests are matched without doubled slashes, dot segments or semicolons", p)
+	default:
+		c.globs(pattern, p)
+	}
+}
+
+func (c checker) globs(at any, patterns ...string) {
+	for _, pattern := range patterns {
+		if _, err := translate(pattern, 0); err != nil {
+			c.Errorf(at, "%v", err)
+		}
+	}
+}
+
+func (c checker) matchers(matchers *map[string]Matcher) {
+	for _, key := range slices.Sorted(maps.Keys(*matchers)) {
+		c.matcher(matchers, key, (*matchers)[key])
+	}
+	for key := range *matchers {
+		if key == "" || strings.Contains(key, "[0") {
+			c.Errorf(matchers, "%q is not a field; write one as in comments.0.path or comments.*.path", key)
+		}
+	}
+}
+
+func (c checker) matcher(at any, key string, m Matcher) {
+	if len(m.Any) == 0 && !m.Optional {
+		c.Errorf(at, "%q needs a glob, or \"any\" with a list of them", key)
+	}
+	c.globs(at, m.Any...)
+}

@@ -1,0 +1,205 @@
+package sandbox
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+)
+
+// MaxOutputBytes bounds what one Output brings back to the host.
+const MaxOutputBytes = 256 << 20
+
+// Payload is a file or folder that the command finds in place.
+type Payload struct {
+	// Destination is a path below Root. A folder may also be Root itself.
+	Destination string
+	// Source is a file or folder on the host. If it is empty, Content is the file.
+	Source  string
+	Content []byte
+	// Mode applies to Content, and is 0644 if zero.
+	Mode fs.FileMode
+}
+
+// Output is a file or folder that is fetched after the command.
+type Output struct {
+	// Source is a path below Root.
+	Source string
+	// Destination is a path on the host that does not exist yet.
+	Destination string
+	Optional    bool
+}
+
+// Relative returns a path at or below Root as one relative to it.
+func Relative(name string) (string, error) {
+	if name == Root {
+		return ".", nil
+	}
+	relative, below := strings.CutPrefix(name, Root+"/")
+	relative = strings.TrimSuffix(relative, "/")
+	if !below || !fs.ValidPath(relative) || strings.Contains(relative, `\`) {
+		return "", fmt.Errorf("%q must be a plain path below %s", name, Root)
+	}
+	return relative, nil
+}
+
+// Stage writes the payloads into dir, which stands for Root. No payload replaces another.
+func Stage(dir string, payloads []Payload) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, payload := range payloads {
+		if err := payload.stage(root); err != nil {
+			return fmt.Errorf("place %s: %w", payload.Destination, err)
+		}
+	}
+	return nil
+}
+
+func (p Payload) stage(root *os.Root) error {
+	name, err := Relative(p.Destination)
+	if err != nil {
+		return err
+	}
+	if p.Source == "" {
+		_, err := create(root, name, cmp.Or(p.Mode, 0o644), strings.NewReader(string(p.Content)))
+		return err
+	}
+	source, err := filepath.EvalSymlinks(p.Source)
+	if err != nil {
+		return err
+	}
+	return filepath.WalkDir(source, func(file string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		target := path.Join(name, filepath.ToSlash(strings.TrimPrefix(file, source)))
+		switch {
+		case entry.IsDir():
+			return root.MkdirAll(target, 0o755)
+		case entry.Type() == fs.ModeSymlink: // stays a link, so that it brings in nothing from outside the folder
+			link, err := os.Readlink(file)
+			if err != nil {
+				return err
+			}
+			return root.Symlink(link, target)
+		case !entry.Type().IsRegular():
+			return fmt.Errorf("%s is not a regular file", file)
+		}
+		_, err = copyFile(root, target, os.DirFS(filepath.Dir(file)), entry.Name(), 1<<62)
+		return err
+	})
+}
+
+// Collect copies the outputs from files, which stands for Root and must implement fs.ReadLinkFS.
+// It follows no link and overwrites nothing.
+func Collect(files fs.FS, outputs []Output) error {
+	var errs []error
+	for _, output := range outputs {
+		if err := output.collect(files); err != nil {
+			errs = append(errs, fmt.Errorf("fetch %s: %w", output.Source, err))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (o Output) collect(files fs.FS) error {
+	name, err := Relative(o.Source)
+	if err != nil {
+		return err
+	}
+	if err := checkNoLinks(files, name); errors.Is(err, fs.ErrNotExist) {
+		if o.Optional {
+			return nil
+		}
+		return errors.New("the command did not write it")
+	} else if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(o.Destination), 0o755); err != nil {
+		return err
+	}
+	host, err := os.OpenRoot(filepath.Dir(o.Destination))
+	if err != nil {
+		return err
+	}
+	defer host.Close()
+	left := int64(MaxOutputBytes)
+	return fs.WalkDir(files, name, func(file string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		relative, _ := filepath.Rel(name, file) // WalkDir stays below name
+		target := path.Join(filepath.Base(o.Destination), filepath.ToSlash(relative))
+		if entry.IsDir() {
+			return host.Mkdir(target, 0o755)
+		} else if !entry.Type().IsRegular() {
+			return fmt.Errorf("%s is not a regular file", path.Join(Root, file))
+		}
+		size, err := copyFile(host, target, files, file, left)
+		left -= size
+		return err
+	})
+}
+
+func checkNoLinks(files fs.FS, name string) error {
+	for ; name != "."; name = path.Dir(name) {
+		info, err := fs.Lstat(files, name)
+		if err != nil {
+			return err
+		}
+		if info.Mode().Type() == fs.ModeSymlink {
+			return fmt.Errorf("%s is a link", path.Join(Root, name))
+		}
+	}
+	return nil
+}
+
+func copyFile(root *os.Root, target string, files fs.FS, name string, limit int64) (int64, error) {
+	file, err := files.Open(name)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return 0, err
+	}
+	if info.Size() > limit {
+		return 0, fmt.Errorf("it is over the limit of %d MiB", MaxOutputBytes>>20)
+	}
+	return create(root, target, 0o644|info.Mode()&0o111, io.LimitReader(file, limit))
+}
+
+func create(root *os.Root, name string, mode fs.FileMode, content io.Reader) (int64, error) {
+	if err := root.MkdirAll(path.Dir(name), 0o755); err != nil {
+		return 0, err
+	}
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return 0, err
+	}
+	size, err := io.Copy(file, content)
+	return size, errors.Join(err, file.Close())
+}
+
+// RemoveAll removes a folder that a command has used, even if it made parts of it read-only.
+func RemoveAll(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() {
+			_ = os.Chmod(name, 0o700) // what cannot be changed shows in the second attempt
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
+}

@@ -1,0 +1,116 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// drainTime is how long output may keep arriving from a process that left the command's group.
+const drainTime = time.Second
+
+// Supervise runs cmd in a process group of its own, with the spec's streams and time limit,
+// and ends the group when cmd ends. Its error is as for Runner.Run.
+func Supervise(ctx context.Context, cmd *exec.Cmd, spec Spec) error {
+	ctx, cancel := spec.Limit(ctx)
+	defer cancel()
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	finish, err := connect(cmd, spec)
+	if err != nil {
+		return err
+	}
+	ownGroup(cmd)
+	if err := cmd.Start(); err != nil {
+		return errors.Join(fmt.Errorf("run %q: %w", spec.Argv[0], err), finish())
+	}
+	exited := make(chan error, 1)
+	go func() { exited <- cmd.Wait() }()
+	select {
+	case err = <-exited:
+		err = exitErrorOf(err)
+	case <-ctx.Done():
+		signalGroup(cmd.Process, syscall.SIGTERM)
+		kill := time.AfterFunc(spec.GracePeriod(), func() { signalGroup(cmd.Process, syscall.SIGKILL) })
+		<-exited
+		kill.Stop()
+		err = context.Cause(ctx)
+	}
+	signalGroup(cmd.Process, syscall.SIGKILL)
+	return errors.Join(err, finish())
+}
+
+func exitErrorOf(err error) error {
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	if !ok {
+		return err
+	}
+	if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return &ExitError{Status: 128 + int(status.Signal())}
+	}
+	return &ExitError{Status: exit.ExitCode()}
+}
+
+// connect copies output through pipes of our own. With exec's, Wait would also wait for
+// background processes that hold them, before we could end those.
+func connect(cmd *exec.Cmd, spec Spec) (finish func() error, err error) {
+	cmd.Stdin, cmd.WaitDelay = spec.Stdin, drainTime
+	var writing sync.Mutex // the two streams may be one writer
+	out, err := newOutputPipe(spec.Stdout, &writing)
+	if err != nil {
+		return nil, err
+	}
+	diagnostics, err := newOutputPipe(spec.Stderr, &writing)
+	if err != nil {
+		return nil, errors.Join(err, out.finish())
+	}
+	cmd.Stdout, cmd.Stderr = out.child, diagnostics.child
+	return func() error { return errors.Join(out.finish(), diagnostics.finish()) }, nil
+}
+
+type outputPipe struct {
+	child, parent *os.File
+	to            io.Writer
+	writing       *sync.Mutex
+	copied        chan error
+}
+
+func newOutputPipe(to io.Writer, writing *sync.Mutex) (*outputPipe, error) {
+	parent, child, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	p := &outputPipe{child: child, parent: parent, to: to, writing: writing, copied: make(chan error, 1)}
+	go func() {
+		_, err := io.Copy(p, parent)
+		_ = parent.Close() // so that a command whose output is refused stops, and does not block
+		p.copied <- err
+	}()
+	return p, nil
+}
+
+func (p *outputPipe) Write(data []byte) (int, error) {
+	if p.to == nil {
+		return len(data), nil
+	}
+	p.writing.Lock()
+	defer p.writing.Unlock()
+	return p.to.Write(data)
+}
+
+func (p *outputPipe) finish() error {
+	_ = p.child.Close()
+	giveUp := time.AfterFunc(drainTime, func() { _ = p.parent.Close() })
+	defer giveUp.Stop()
+	if err := <-p.copied; err != nil && !errors.Is(err, os.ErrClosed) {
+		return err
+	}
+	return nil
+}
