@@ -33,6 +33,7 @@ type FileDiff struct {
 	Old, New             Entry
 	Additions, Deletions int
 	// Patch holds the hunks, with no header and no final newline. It is empty for a binary file.
+	// Unlike in Diff.Text, hunks that lie one line apart are joined, as in GitHub's lists of files.
 	Patch string
 }
 
@@ -62,7 +63,15 @@ func (s *Store) Diff(from, to string) (*Diff, error) {
 			return nil, 0, err
 		}
 		diff, err := parseDiff(out)
-		return diff, len(out), err
+		if err != nil {
+			return nil, 0, err
+		}
+		for _, file := range diff.Files {
+			if err := s.joinHunks(file); err != nil {
+				return nil, 0, err
+			}
+		}
+		return diff, len(out), nil
 	})
 }
 

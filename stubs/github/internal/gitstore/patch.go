@@ -1,6 +1,8 @@
 package gitstore
 
 import (
+	"cmp"
+	"fmt"
 	"iter"
 	"strconv"
 	"strings"
@@ -28,7 +30,8 @@ func (f *FileDiff) Lines() iter.Seq[Line] {
 			position++
 			end += len(text)
 			if text[0] == '@' {
-				oldLine, newLine = parseHunkHeader(text)
+				header := parseHunk(text)
+				oldLine, newLine = header.old.start, header.new.start
 				hunk, start = hunk+1, end-len(text)
 				continue
 			}
@@ -48,14 +51,54 @@ func (f *FileDiff) Lines() iter.Seq[Line] {
 	}
 }
 
-// parseHunkHeader returns the first line of each side in "@@ -1,2 +3,4 @@".
-func parseHunkHeader(header string) (oldLine, newLine int) {
-	numberAfter := func(sign string) int {
-		_, text, _ := strings.Cut(header, sign)
-		n, _ := strconv.Atoi(text[:max(strings.IndexAny(text, ", "), 0)])
-		return n
+type span struct{ start, count int }
+
+// hunk is "@@ -old +new @@" and the rest: the enclosing function's name, then the lines.
+type hunk struct {
+	old, new span
+	rest     string
+}
+
+func parseHunk(text string) hunk {
+	parseSpan := func(text string) span {
+		start, count, _ := strings.Cut(text, ",")
+		first, _ := strconv.Atoi(start)
+		n, _ := strconv.Atoi(cmp.Or(count, "1"))
+		return span{first, n}
 	}
-	return numberAfter("-"), numberAfter("+")
+	spans, rest, _ := strings.Cut(strings.TrimPrefix(text, "@@ -"), " @@")
+	before, after, _ := strings.Cut(spans, " +")
+	return hunk{parseSpan(before), parseSpan(after), rest}
+}
+
+// joinHunks does what --inter-hunk-context=1 would, without a second git process.
+func (s *Store) joinHunks(file *FileDiff) error {
+	if file.Status == Changed || !strings.Contains(file.Patch, "\n@@ -") {
+		return nil
+	}
+	var oldLines []string
+	parts := strings.Split(file.Patch, "\n@@ -")
+	joined := parts[:1]
+	for _, part := range parts[1:] {
+		last, next := parseHunk(joined[len(joined)-1]), parseHunk(part)
+		gap := last.old.start + last.old.count
+		if next.old.start != gap+1 {
+			joined = append(joined, "@@ -"+part)
+			continue
+		}
+		if oldLines == nil {
+			data, err := s.Blob(file.Old.ID)
+			if err != nil {
+				return err
+			}
+			oldLines = strings.Split(string(data), "\n")
+		}
+		_, lines, _ := strings.Cut(next.rest, "\n")
+		joined[len(joined)-1] = fmt.Sprintf("@@ -%d,%d +%d,%d @@%s\n %s\n%s",
+			last.old.start, last.old.count+1+next.old.count, last.new.start, last.new.count+1+next.new.count, last.rest, oldLines[gap-1], lines)
+	}
+	file.Patch = strings.Join(joined, "\n")
+	return nil
 }
 
 // Follow returns the number that a line of the old version has in the new one.
