@@ -1,0 +1,183 @@
+package seal
+
+import (
+	"fmt"
+	"net"
+	"net/netip"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/net/dns/dnsmessage"
+
+	"github.com/forgerig/forgerig/internal/relay"
+)
+
+// Names get addresses from the range that is set aside for testing networks (RFC 2544).
+var (
+	// ownAddress is the seal's own. Without one, the C library decides that there is no IPv4.
+	ownAddress   = netip.AddrFrom4([4]byte{198, 18, 0, 1})
+	firstAddress = netip.AddrFrom4([4]byte{198, 18, 1, 1})
+)
+
+// maxNames bounds the memory that a program can use up by asking for ever new names.
+const maxNames = 100_000
+
+// The protocols of an Attempt.
+const (
+	TCP = "TCP"
+	UDP = "UDP"
+	DNS = "DNS" // a name was looked up, and nothing was sent to it
+)
+
+// Attempt is a try at reaching something outside the seal, other than on ports 80 and 443.
+type Attempt struct {
+	Protocol string
+	// Host is the name that the program asked for, or else the address.
+	Host string
+	Port int
+}
+
+// network is what a capturing command knows of the traffic in its seal.
+type network struct {
+	// HTTP and HTTPS accept the connections to ports 80 and 443 of every name and address.
+	HTTP, HTTPS net.Listener
+
+	mu        sync.Mutex
+	report    func(Attempt)
+	addresses map[string]netip.Addr
+	names     map[netip.Addr]string
+	last      netip.Addr
+	// idle holds the names that were looked up, and neither used nor reported since.
+	idle    []string
+	refused []int
+}
+
+// Refused returns the loopback ports at which a connection found nothing listening, in order.
+// It leaves out those that have been in use since, such as that of a server that was starting.
+func (n *network) Refused() []int {
+	v4, _ := os.ReadFile("/proc/net/tcp")
+	v6, _ := os.ReadFile("/proc/net/tcp6")
+	sockets := string(v4) + string(v6)
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(n.refused), func(port int) bool {
+		return port != 80 && port != 443 && strings.Contains(sockets, fmt.Sprintf(":%04X ", port))
+	})
+}
+
+// Host returns the name that a captured connection was meant for, or else its address.
+func (n *network) Host(conn net.Conn) string {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.useLocked(destination(conn).Addr())
+}
+
+func destination(conn net.Conn) netip.AddrPort {
+	address := conn.LocalAddr().(*net.TCPAddr).AddrPort()
+	return netip.AddrPortFrom(address.Addr().Unmap(), address.Port())
+}
+
+func isOwn(address netip.Addr) bool { return address.IsLoopback() || address == ownAddress }
+
+func (n *network) useLocked(address netip.Addr) string {
+	name, ok := n.names[address]
+	if !ok {
+		return address.String()
+	}
+	n.idle = slices.DeleteFunc(n.idle, func(idle string) bool { return idle == name })
+	return name
+}
+
+// missedLocked takes note of traffic that nothing received.
+func (n *network) missedLocked(protocol string, to netip.AddrPort) {
+	port := int(to.Port())
+	if !isOwn(to.Addr()) {
+		n.report(Attempt{protocol, n.useLocked(to.Addr()), port})
+	} else if protocol == TCP && !slices.Contains(n.refused, port) {
+		n.refused = append(n.refused, port)
+	}
+}
+
+// capturing is a listener on every address that leaves loopback looking unused.
+type capturing struct {
+	net.Listener
+	network *network
+}
+
+func (l capturing) Accept() (net.Conn, error) {
+	for {
+		conn, err := l.Listener.Accept()
+		if err != nil {
+			return nil, err
+		}
+		to := destination(conn)
+		if !isOwn(to.Addr()) {
+			l.network.Host(conn)
+			return conn, nil
+		}
+		l.network.mu.Lock()
+		l.network.missedLocked(TCP, to)
+		l.network.mu.Unlock()
+		relay.Reset(conn)
+	}
+}
+
+func (n *network) serveDNS(conn net.PacketConn) {
+	query := make([]byte, 1500)
+	for {
+		size, from, err := conn.ReadFrom(query)
+		if err != nil {
+			return
+		}
+		if reply, err := n.answer(query[:size]); err == nil {
+			_, _ = conn.WriteTo(reply, from) // a resolver that gets no answer asks again
+		}
+	}
+}
+
+// answer gives each name an IPv4 address of its own, by which it is known when it is used.
+func (n *network) answer(query []byte) ([]byte, error) {
+	var parser dnsmessage.Parser
+	header, err := parser.Start(query)
+	if err != nil {
+		return nil, err
+	}
+	question, err := parser.Question()
+	if err != nil {
+		return nil, err
+	}
+	header.Response, header.Authoritative, header.RecursionAvailable = true, true, true
+	reply := dnsmessage.Message{Header: header, Questions: []dnsmessage.Question{question}}
+	switch address, ok := n.resolve(strings.ToLower(strings.TrimSuffix(question.Name.String(), "."))); {
+	case !ok:
+		reply.RCode = dnsmessage.RCodeNameError
+	case question.Type == dnsmessage.TypeA:
+		reply.Answers = []dnsmessage.Resource{{
+			Header: dnsmessage.ResourceHeader{Name: question.Name, Class: dnsmessage.ClassINET, TTL: 3600},
+			Body:   &dnsmessage.AResource{A: address.As4()},
+		}}
+	}
+	return reply.Pack()
+}
+
+func (n *network) resolve(name string) (netip.Addr, bool) {
+	if name == "localhost" || strings.HasSuffix(name, ".localhost") {
+		return netip.AddrFrom4([4]byte{127, 0, 0, 1}), true
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if address, ok := n.addresses[name]; ok {
+		return address, true
+	}
+	if name == "" || strings.HasSuffix(name, ".arpa") || len(n.names) >= maxNames {
+		return netip.Addr{}, false
+	}
+	if n.last = n.last.Next(); n.names == nil {
+		n.last, n.names, n.addresses = firstAddress, map[netip.Addr]string{}, map[string]netip.Addr{}
+	}
+	n.addresses[name], n.names[n.last] = n.last, name
+	n.idle = append(n.idle, name)
+	return n.last, true
+}
