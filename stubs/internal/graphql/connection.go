@@ -1,0 +1,141 @@
+package graphql
+
+import (
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"sort"
+	"strconv"
+	"strings"
+)
+
+// Page is the arguments that every connection takes. Embed it in a resolver's own.
+type Page struct {
+	First, Last   *int
+	After, Before *string
+}
+
+// Connection is one page of a list.
+type Connection struct {
+	Nodes      []any
+	Edges      []Edge
+	PageInfo   PageInfo
+	TotalCount int
+}
+
+// Edge is an item and its cursor.
+type Edge struct {
+	Node   any
+	Cursor Key
+}
+
+// PageInfo says where a page lies in its list.
+type PageInfo struct {
+	HasNextPage, HasPreviousPage bool
+	StartCursor, EndCursor       *Key
+}
+
+// Key is an item's place in an order: by Rank, then Text, then ID. A cursor is a Key and not an
+// offset, so that paging neither skips nor repeats when items come and go between requests.
+type Key struct {
+	Rank int64
+	Text string
+	ID   int64
+}
+
+func (k Key) compare(other Key) int {
+	return cmp.Or(cmp.Compare(k.Rank, other.Rank), strings.Compare(k.Text, other.Text), cmp.Compare(k.ID, other.ID))
+}
+
+// MarshalText writes the key as an opaque cursor.
+func (k Key) MarshalText() ([]byte, error) {
+	return base64.StdEncoding.AppendEncode(nil, fmt.Appendf(nil, "cursor:%d:%d:%s", k.Rank, k.ID, k.Text)), nil
+}
+
+// BadCursor is the error for text that no connection gave out.
+type BadCursor string
+
+func (c BadCursor) Error() string { return fmt.Sprintf("%q is not a valid cursor", string(c)) }
+
+func parseCursor(cursor string) (Key, error) {
+	text, err := base64.StdEncoding.DecodeString(cursor)
+	if parts := strings.SplitN(string(text), ":", 4); err == nil && len(parts) == 4 && parts[0] == "cursor" {
+		rank, rankErr := strconv.ParseInt(parts[1], 10, 64)
+		id, idErr := strconv.ParseInt(parts[2], 10, 64)
+		if rankErr == nil && idErr == nil {
+			return Key{Rank: rank, Text: parts[3], ID: id}, nil
+		}
+	}
+	return Key{}, BadCursor(cursor)
+}
+
+// Order is an order of items. With no Key, it is their position, which suits a list that only grows.
+type Order[T any] struct {
+	Key        func(T) Key
+	Descending bool
+}
+
+// Sorted returns a copy of the items, by rising key.
+func (o Order[T]) Sorted(items []T) []T {
+	return slices.SortedFunc(slices.Values(items), func(a, b T) int { return o.Key(a).compare(o.Key(b)) })
+}
+
+// Paginate cuts a page from items that are sorted by rising key, without visiting the others.
+func (o Order[T]) Paginate(items []T, page Page) (*Connection, error) {
+	direction := 1
+	if o.Descending {
+		direction = -1
+	}
+	at := func(i int) Edge {
+		if o.Descending {
+			i = len(items) - 1 - i
+		}
+		if o.Key == nil {
+			return Edge{items[i], Key{ID: int64(i)}}
+		}
+		return Edge{items[i], o.Key(items[i])}
+	}
+	from, to, err := page.bounds(len(items), func(i int, key Key) int { return direction * at(i).Cursor.compare(key) })
+	if err != nil {
+		return nil, err
+	}
+	c := &Connection{
+		Nodes: make([]any, to-from), Edges: make([]Edge, to-from), TotalCount: len(items),
+		PageInfo: PageInfo{HasPreviousPage: from > 0, HasNextPage: to < len(items)},
+	}
+	for i := range c.Edges {
+		c.Edges[i] = at(from + i)
+		c.Nodes[i] = c.Edges[i].Node
+	}
+	if len(c.Edges) > 0 {
+		c.PageInfo.StartCursor, c.PageInfo.EndCursor = &c.Edges[0].Cursor, &c.Edges[len(c.Edges)-1].Cursor
+	}
+	return c, nil
+}
+
+// Paginate cuts a page from items by their position.
+func Paginate[T any](items []T, page Page) (*Connection, error) {
+	return Order[T]{}.Paginate(items, page)
+}
+
+func (p Page) bounds(size int, compare func(i int, key Key) int) (from, to int, err error) {
+	// firstPast finds the first item that compares with a cursor as at least the given sign.
+	firstPast := func(cursor *string, sign, otherwise int) int {
+		if cursor == nil || *cursor == "" {
+			return otherwise
+		}
+		key, cursorErr := parseCursor(*cursor)
+		err = cmp.Or(err, cursorErr)
+		return sort.Search(size, func(i int) bool { return compare(i, key) >= sign })
+	}
+	from = firstPast(p.After, 1, 0)
+	to = max(from, firstPast(p.Before, 0, size))
+	if p.First != nil {
+		to = min(to, from+max(*p.First, 0))
+	}
+	if p.Last != nil {
+		from = max(from, to-max(*p.Last, 0))
+	}
+	return from, to, err
+}

@@ -1,0 +1,193 @@
+package graphql
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+
+	"github.com/vektah/gqlparser/v2/ast"
+)
+
+// Result is the outcome of an operation.
+type Result struct {
+	// Data is JSON. It is null when an error reached the root.
+	Data   json.RawMessage
+	Errors []FieldError
+	// Unmodelled is set when the operation ended early, at something that the stub cannot answer.
+	Unmodelled error
+}
+
+// FieldError is a resolver's error, and the field that it made null.
+type FieldError struct {
+	Err       error
+	Path      []any
+	Locations []Location
+}
+
+type execution struct {
+	*Operation
+	resolvers *Resolvers
+	caller    any
+
+	out     bytes.Buffer
+	encoder *json.Encoder
+	path    []pathStep
+	result  Result
+}
+
+// pathStep is a key, or an index if the key is empty.
+type pathStep struct {
+	key   string
+	index int
+}
+
+// Execute resolves the fields one after another. Every resolver gets the caller.
+func (op *Operation) Execute(resolvers *Resolvers, caller any) Result {
+	x := &execution{Operation: op, resolvers: resolvers, caller: caller}
+	x.encoder = NewEncoder(&x.out)
+	fields := op.collect(op.schema.root(op.def), []ast.SelectionSet{op.def.SelectionSet})
+	if x.result.Data = json.RawMessage("null"); x.object(fields, Root{}) {
+		x.result.Data = x.out.Bytes()
+	}
+	return x.result
+}
+
+// NewEncoder returns an encoder that, like the real services, leaves < and & as they are.
+func NewEncoder(out *bytes.Buffer) *json.Encoder {
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	return encoder
+}
+
+// object and the other methods that write a value return false if it has to become null.
+func (x *execution) object(fields []*Field, source any) bool {
+	x.out.WriteByte('{')
+	for i, f := range fields {
+		key := f.nodes[0].Alias
+		if i > 0 {
+			x.out.WriteByte(',')
+		}
+		x.name(key)
+		x.out.WriteByte(':')
+		x.path = append(x.path, pathStep{key: key})
+		ok := x.field(f, source)
+		if x.path = x.path[:len(x.path)-1]; !ok {
+			return false
+		}
+	}
+	x.out.WriteByte('}')
+	return true
+}
+
+// name writes a GraphQL name, which never needs escaping.
+func (x *execution) name(name string) {
+	x.out.WriteByte('"')
+	x.out.WriteString(name)
+	x.out.WriteByte('"')
+}
+
+func (x *execution) field(f *Field, source any) bool {
+	if x.out.Len() > MaxResponseBytes {
+		x.fail(f, Unmodelled(fmt.Sprintf("a response of more than %d bytes", MaxResponseBytes)))
+		return false
+	}
+	if f.Def.Name == typenameField {
+		x.name(f.Parent.Name)
+		return true
+	}
+	value, err := x.resolvers.resolve(x.caller, source, f)
+	if err != nil {
+		value = err
+	}
+	return x.value(f, f.Def.Type, value)
+}
+
+// value writes a value of a type. An error stands for null, so that one item of a list can fail.
+func (x *execution) value(f *Field, t *ast.Type, value any) bool {
+	start := x.out.Len()
+	switch err, failed := value.(error); {
+	case failed:
+		x.fail(f, err)
+	case !isNull(value):
+		if x.present(f, t, value) {
+			return true
+		}
+	case t.NonNull:
+		x.fail(f, Unmodelled(fmt.Sprintf("a value for %s, which cannot be null,", f)))
+	}
+	x.out.Truncate(start)
+	x.out.WriteString("null")
+	return !t.NonNull && x.result.Unmodelled == nil
+}
+
+func (x *execution) present(f *Field, t *ast.Type, value any) bool {
+	if t.Elem != nil {
+		return x.list(f, t.Elem, reflect.ValueOf(value))
+	}
+	def := x.schema.ast.Types[t.NamedType]
+	if def.IsLeafType() {
+		return x.leaf(f, value)
+	}
+	if def.IsAbstractType() {
+		name := x.resolvers.TypeOf(value)
+		if !x.schema.Is(name, def.Name) {
+			x.fail(f, Unmodelled(fmt.Sprintf("a %T as the value of %s", value, f)))
+			return false
+		}
+		def = x.schema.Type(name)
+	}
+	return x.object(f.fieldsOf(def), value)
+}
+
+func (x *execution) list(f *Field, t *ast.Type, items reflect.Value) bool {
+	x.out.WriteByte('[')
+	for i := range items.Len() {
+		if i > 0 {
+			x.out.WriteByte(',')
+		}
+		x.path = append(x.path, pathStep{index: i})
+		ok := x.value(f, t, items.Index(i).Interface())
+		if x.path = x.path[:len(x.path)-1]; !ok {
+			return false
+		}
+	}
+	x.out.WriteByte(']')
+	return true
+}
+
+func (x *execution) leaf(f *Field, value any) bool {
+	if t, ok := value.(time.Time); ok {
+		value = t.UTC().Format(x.schema.dialect.TimeLayout)
+	}
+	if err := x.encoder.Encode(value); err != nil {
+		x.fail(f, err)
+		return false
+	}
+	x.out.Truncate(x.out.Len() - len("\n"))
+	return true
+}
+
+func (x *execution) fail(f *Field, err error) {
+	if errors.As(err, new(Unmodelled)) {
+		x.result.Unmodelled = err
+		return
+	}
+	path := make([]any, len(x.path))
+	for i, step := range x.path {
+		if path[i] = step.key; step.key == "" {
+			path[i] = step.index
+		}
+	}
+	x.result.Errors = append(x.result.Errors, FieldError{err, path, []Location{locationOf(f.nodes[0].Position)}})
+}
+
+func isNull(value any) bool {
+	if t, ok := value.(time.Time); ok {
+		return t.IsZero()
+	}
+	v := reflect.ValueOf(value)
+	return !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil()
+}
