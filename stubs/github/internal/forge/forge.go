@@ -1,0 +1,139 @@
+// Package forge holds the GitHub stub's state and every rule about it. REST, GraphQL and git's
+// transport are three ways into the same operations, so nothing here knows of HTTP.
+//
+// # Locking
+//
+// One lock guards all state. Whoever serves a request takes it once, with Read or Write, around
+// the operations and the rendering of their results; operations never lock. Exported fields are
+// for reading, and only operations change them. What changes during a Read, such as a cache,
+// needs a lock of its own, and a call of Touch if a client could see the difference.
+//
+// # Permissions
+//
+// An operation takes the Caller first, and checks that the caller may do it before anything else.
+// It validates all of its input before it changes anything, and emits an Event for each change.
+package forge
+
+import (
+	"encoding/json"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/forgerig/forgerig/stubs"
+)
+
+// Forge is the state of one GitHub.
+type Forge struct {
+	gitState
+
+	// Accounts, Apps, Installations and Repos are in order of creation.
+	Accounts      []*Account
+	Apps          []*App
+	Installations []*Installation
+	Repos         []*Repo
+
+	config      stubs.Config
+	mu          sync.RWMutex
+	version     atomic.Uint64
+	subscribers []func(Event)
+	lastID      map[string]int64
+	nodes       map[string]any
+	accounts    map[string]*Account // by login in lower case
+	repos       map[string]*Repo    // by full name in lower case, earlier names included
+	tokens      sync.Map            // from value to *Token
+	quotas      quotas
+}
+
+// New returns a forge that holds the world.
+func New(config stubs.Config) (*Forge, error) {
+	if config.Now == nil {
+		config.Now = time.Now
+	}
+	f := &Forge{
+		config:   config,
+		lastID:   map[string]int64{},
+		nodes:    map[string]any{},
+		accounts: map[string]*Account{},
+		repos:    map[string]*Repo{},
+	}
+	if err := f.openGit(); err != nil {
+		return nil, err
+	}
+	if err := f.seed(&config.World.GitHub); err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// Read runs fn while no state changes.
+func (f *Forge) Read(fn func() error) error {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	return fn()
+}
+
+// Write runs fn alone.
+func (f *Forge) Write(fn func() error) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.Touch()
+	return fn()
+}
+
+// Version changes whenever the state may have, so an answer can be reused while it stays the same.
+func (f *Forge) Version() uint64 { return f.version.Load() }
+
+// Touch records that the next reader will see something else, although nothing was written.
+func (f *Forge) Touch() { f.version.Add(1) }
+
+// Now is the rig's time, in UTC and whole seconds as GitHub shows it.
+func (f *Forge) Now() time.Time { return f.config.Now().UTC().Truncate(time.Second) }
+
+// Optional is a field of an edit: left alone unless Set. JSON's null sets the zero Value.
+type Optional[T any] struct {
+	Set   bool
+	Value T
+}
+
+// Some returns an Optional that is set.
+func Some[T any](value T) Optional[T] { return Optional[T]{Set: true, Value: value} }
+
+// Or returns the value if it is set, and otherwise the fallback.
+func (o Optional[T]) Or(fallback T) T {
+	if o.Set {
+		return o.Value
+	}
+	return fallback
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (o *Optional[T]) UnmarshalJSON(data []byte) error {
+	o.Set = true
+	return json.Unmarshal(data, &o.Value)
+}
+
+// without returns the items other than one.
+func without[T comparable](items []T, item T) []T {
+	return slices.DeleteFunc(items, func(other T) bool { return other == item })
+}
+
+// find returns the first item that matches, or nil.
+func find[T any](items []*T, matches func(*T) bool) *T {
+	if i := slices.IndexFunc(items, matches); i >= 0 {
+		return items[i]
+	}
+	return nil
+}
+
+// filter returns a new list of the items that match.
+func filter[T any](items []T, matches func(T) bool) []T {
+	var kept []T
+	for _, item := range items {
+		if matches(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}

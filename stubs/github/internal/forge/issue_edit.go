@@ -1,0 +1,209 @@
+package forge
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	maxTitle     = 256
+	maxAssignees = 10
+)
+
+// IssueEdit holds the fields to change, or those of a new issue.
+type IssueEdit struct {
+	Title, Body        Optional[string]
+	State, StateReason Optional[string]
+	Labels, Assignees  Optional[[]string]
+	// Milestone is a number, or 0 for none.
+	Milestone Optional[int]
+}
+
+// checkText validates the title and body of an Issue or a PullRequest, which is the resource.
+func checkText(resource, title, body string) error {
+	switch {
+	case isBlank(title):
+		return Invalid("title-blank", FieldError{Resource: resource, Code: "missing_field", Field: "title"})
+	case tooLong(title, maxTitle):
+		return Invalid("title-too-long", FieldError{Resource: "Issue", Code: "custom", Field: "title", Message: "title is too long (maximum is 256 characters)"})
+	case tooLong(body, MaxBody):
+		return Invalid("body-too-long", FieldError{Resource: "Issue", Code: "custom", Field: "body", Message: "body is too long (maximum is 65536 characters)"})
+	}
+	return nil
+}
+
+// checkTriage validates labels, assignees and milestone. From a user who may not triage, GitHub drops them silently.
+func (f *Forge) checkTriage(c *Caller, repo *Repo, need Need, edit *IssueEdit) error {
+	if !c.Can(repo, need, RoleTriage) {
+		*edit = IssueEdit{Title: edit.Title, Body: edit.Body, State: edit.State, StateReason: edit.StateReason}
+	}
+	invalid := func(field, value string) *Error {
+		return Invalid(field+"-invalid", FieldError{Value: value, Resource: "Issue", Field: field, Code: "invalid"})
+	}
+	for _, login := range edit.Assignees.Value {
+		if !repo.CanBeAssigned(f.Account(login)) {
+			return invalid("assignees", login).Because("%q is no collaborator of %s", login, repo.FullName())
+		}
+	}
+	if len(edit.Assignees.Value) > maxAssignees {
+		return invalid("assignees", "").Because("an issue has at most %d assignees", maxAssignees)
+	}
+	if number := edit.Milestone.Value; number != 0 && repo.MilestoneNumbered(number) == nil {
+		return invalid("milestone", strconv.Itoa(number)).Because("%s has no milestone of that number", repo.FullName())
+	}
+	return checkLabelNames(edit.Labels.Value)
+}
+
+func (f *Forge) applyTriage(c *Caller, issue *Issue, edit IssueEdit) {
+	if edit.Labels.Set {
+		f.setLabels(c, issue, edit.Labels.Value)
+	}
+	if edit.Assignees.Set {
+		f.setAssignees(c, issue, f.accountsNamed(edit.Assignees.Value))
+	}
+	if edit.Milestone.Set {
+		f.setMilestone(c, issue, issue.Repo.MilestoneNumbered(edit.Milestone.Value))
+	}
+}
+
+// CreateIssue opens an issue.
+func (f *Forge) CreateIssue(c *Caller, repo *Repo, edit IssueEdit) (*Issue, error) {
+	if err := c.Require(repo, NeedIssuesWrite, RoleRead); err != nil {
+		return nil, err
+	}
+	if !repo.HasIssues {
+		return nil, errIssuesDisabled()
+	}
+	if err := cmp.Or(checkText("Issue", edit.Title.Value, edit.Body.Value), f.checkTriage(c, repo, NeedIssuesWrite, &edit)); err != nil {
+		return nil, err
+	}
+	issue := f.addIssue(repo, c.Account, strings.TrimSpace(edit.Title.Value), edit.Body.Value)
+	// GitHub's opened event already shows the labels, and the labeled events follow it.
+	f.holdEvents(func() { f.applyTriage(c, issue, edit) }, IssueChanged{Change: c.change(repo, "opened"), Issue: issue})
+	return issue, nil
+}
+
+// holdEvents runs fn, and then emits first and the events of fn.
+func (f *Forge) holdEvents(fn func(), first Event) {
+	held, subscribers := []Event{first}, f.subscribers
+	f.subscribers = []func(Event){func(event Event) { held = append(held, event) }}
+	fn()
+	f.subscribers = subscribers
+	for _, event := range held {
+		f.emit(event)
+	}
+}
+
+// EditIssue changes an issue, or what a pull request shares with one.
+func (f *Forge) EditIssue(c *Caller, issue *Issue, edit IssueEdit) error {
+	role := RoleTriage
+	if edit.Title.Set || edit.Body.Set {
+		role = RoleWrite
+	}
+	if err := c.requireAuthorOr(role, issue.Author, issue); err != nil {
+		return err
+	}
+	state := cmp.Or(edit.State.Value, issue.State)
+	err := cmp.Or(checkText("Issue", edit.Title.Or(issue.Title), edit.Body.Value), f.checkTriage(c, issue.Repo, issue.WriteNeed(), &edit))
+	if err == nil && state != issue.State && issue.Pull != nil {
+		err = f.setPullState(c, issue.Pull, state)
+	}
+	if err != nil {
+		return err
+	}
+	f.editText(c, issue, edit)
+	f.applyTriage(c, issue, edit)
+	reason := edit.StateReason.Value
+	if reason == "reopened" {
+		reason = ""
+	}
+	if f.setState(c, issue, state, reason, ""); state == StateClosed && issue.Pull == nil {
+		issue.StateReason = cmp.Or(reason, issue.StateReason)
+	}
+	return nil
+}
+
+func (f *Forge) editText(c *Caller, issue *Issue, edit IssueEdit) {
+	change := c.change(issue.Repo, "edited")
+	edit.Title.Value = strings.TrimSpace(edit.Title.Value)
+	change.edit("title", &issue.Title, edit.Title)
+	change.edit("body", &issue.Body, edit.Body)
+	if before, renamed := change.Before["title"]; renamed {
+		f.record(c, issue, IssueEvent{Event: "renamed", From: before, To: issue.Title})
+	}
+	if change.Before != nil {
+		issue.UpdatedAt = f.Now()
+		f.emit(IssueChanged{Change: change, Issue: issue})
+	}
+}
+
+// SetLock locks a conversation, with a reason or "", or unlocks it.
+func (f *Forge) SetLock(c *Caller, issue *Issue, locked bool, reason string) error {
+	if err := c.Require(issue.Repo, issue.WriteNeed(), RoleWrite); err != nil || issue.Locked == locked {
+		return err
+	}
+	action := "unlocked"
+	if issue.Locked, issue.LockReason = locked, reason; locked {
+		action = "locked"
+	}
+	f.record(c, issue, IssueEvent{Event: action, To: reason})
+	f.emit(IssueChanged{Change: c.change(issue.Repo, action), Issue: issue})
+	return nil
+}
+
+// CanBeAssigned reports whether any issue of the repository can be assigned to an account, which may be nil.
+func (r *Repo) CanBeAssigned(account *Account) bool {
+	return account != nil && r.IsCollaborator(account)
+}
+
+// CanBeAssigned also counts the issue's author, and the users who have commented on it.
+func (i *Issue) CanBeAssigned(account *Account) bool {
+	return i.Repo.CanBeAssigned(account) || account != nil && account.Type == TypeUser &&
+		(account == i.Author || slices.ContainsFunc(i.Comments, func(c *Comment) bool { return c.Author == account }))
+}
+
+// AddAssignees assigns an issue. As GitHub does, it passes over whoever cannot be assigned, and
+// does nothing for a user who may not triage.
+func (f *Forge) AddAssignees(c *Caller, issue *Issue, logins []string) error {
+	wanted := slices.Clone(issue.Assignees)
+	for _, account := range filter(f.accountsNamed(logins), issue.CanBeAssigned) {
+		if !slices.Contains(wanted, account) && len(wanted) < maxAssignees {
+			wanted = append(wanted, account)
+		}
+	}
+	return f.assignIfAllowed(c, issue, wanted)
+}
+
+// RemoveAssignees unassigns an issue.
+func (f *Forge) RemoveAssignees(c *Caller, issue *Issue, logins []string) error {
+	unwanted := f.accountsNamed(logins)
+	return f.assignIfAllowed(c, issue, filter(issue.Assignees, func(a *Account) bool { return !slices.Contains(unwanted, a) }))
+}
+
+func (f *Forge) assignIfAllowed(c *Caller, issue *Issue, wanted []*Account) error {
+	err := c.Require(issue.Repo, issue.WriteNeed(), RoleRead)
+	if err == nil && c.Can(issue.Repo, issue.WriteNeed(), RoleTriage) {
+		f.setAssignees(c, issue, wanted)
+	}
+	return err
+}
+
+func (f *Forge) setAssignees(c *Caller, issue *Issue, wanted []*Account) {
+	replace(&issue.Assignees, wanted, "assigned", "unassigned", func(account *Account, action string) {
+		f.record(c, issue, IssueEvent{Event: action, Account: account})
+		f.emit(IssueChanged{Change: c.change(issue.Repo, action), Issue: issue, Assignee: account})
+	})
+}
+
+// accountsNamed leaves out the logins that nobody has.
+func (f *Forge) accountsNamed(logins []string) []*Account {
+	var accounts []*Account
+	for _, login := range logins {
+		if account := f.Account(login); account != nil {
+			accounts = append(accounts, account)
+		}
+	}
+	return accounts
+}

@@ -1,0 +1,4 @@
+package rest
+
+// gitOperations adds branches, contents, git data, commits, pulls and reviews.
+func gitOperations(table) {}

@@ -1,0 +1,85 @@
+package rest
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	defaultPerPage = 30
+	maxPerPage     = 100
+)
+
+// list answers with one page of the items.
+func list[T, W any](c *call, items []T, render func(T) W) error {
+	return c.ok(each(page(c, items), render))
+}
+
+// each renders all of the items, as a list that is never null.
+func each[T, W any](items []T, render func(T) W) []W {
+	rendered := make([]W, len(items))
+	for i, item := range items {
+		rendered[i] = render(item)
+	}
+	return rendered
+}
+
+// where returns a new list of the items to keep.
+func where[T any](items []T, keep func(T) bool) []T {
+	var kept []T
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// page returns the items that the request asks for, and sets the Link header.
+func page[T any](c *call, items []T) []T {
+	from, to := c.window(len(items))
+	return items[from:to]
+}
+
+// pageBackwards is page for a list that is served last item first.
+func pageBackwards[T any](c *call, items []T) []T {
+	from, to := c.window(len(items))
+	shown := slices.Clone(items[len(items)-to : len(items)-from])
+	slices.Reverse(shown)
+	return shown
+}
+
+// paging returns the page's number and size. GitHub replaces what it cannot use, without an error.
+func (c *call) paging() (number, size int) {
+	number, _ = strconv.Atoi(c.query.Get("page"))
+	if size, _ = strconv.Atoi(c.query.Get("per_page")); size < 1 {
+		size = defaultPerPage
+	}
+	return min(max(number, 1), 1<<24), min(size, maxPerPage)
+}
+
+// window returns the bounds of the page among total items, and sets the Link header.
+func (c *call) window(total int) (from, to int) {
+	number, size := c.paging()
+	last := max((total+size-1)/size, 1)
+	var links []string
+	add := func(applies bool, number int, relation string) {
+		if applies {
+			links = append(links, "<"+c.pageURL(number)+`>; rel="`+relation+`"`)
+		}
+	}
+	add(number > 1, min(number-1, last), "prev")
+	add(number < last, number+1, "next")
+	add(number != last, last, "last")
+	add(number > 1, 1, "first")
+	c.reply.link = strings.Join(links, ", ")
+	return min((number-1)*size, total), min(number*size, total)
+}
+
+func (c *call) pageURL(number int) string {
+	query := maps.Clone(c.query)
+	query.Del("page")
+	return c.Site.Origin() + c.request.URL.EscapedPath() + "?" + strings.TrimPrefix(query.Encode()+"&page=", "&") + strconv.Itoa(number)
+}

@@ -1,0 +1,128 @@
+package rest
+
+import (
+	"cmp"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+)
+
+// GitHub's own host names.
+const (
+	HostAPI      = "api.github.com"
+	HostWeb      = "github.com"
+	HostUploads  = "uploads.github.com"
+	HostRaw      = "raw.githubusercontent.com"
+	HostCodeload = "codeload.github.com"
+)
+
+// Hosts lists the host names that the stub answers for.
+var Hosts = []string{HostAPI, HostWeb, HostUploads, HostRaw, HostCodeload}
+
+// Site holds the addresses that answers link to. None ends in a slash.
+type Site struct {
+	API, Web, Uploads, Raw, Codeload string
+	// Enterprise is set for the layout in which one host serves everything.
+	Enterprise bool
+}
+
+// DotCom is the layout of github.com.
+var DotCom = Site{API: "https://" + HostAPI, Web: "https://" + HostWeb, Uploads: "https://" + HostUploads, Raw: "https://" + HostRaw, Codeload: "https://" + HostCodeload}
+
+// Origin is the scheme and host of the API.
+func (s Site) Origin() string { return strings.TrimSuffix(s.API, "/api/v3") }
+
+// Area is a part of GitHub that has a host of its own on github.com, and a prefix elsewhere.
+type Area int
+
+// The areas. AreaWeb holds git's transport.
+const (
+	AreaWeb Area = iota
+	AreaREST
+	AreaGraphQL
+	AreaUploads
+	AreaRaw
+	AreaCodeload
+)
+
+// Place is where a request is addressed.
+type Place struct {
+	Site Site
+	Area Area
+	// Path is still escaped, and has no Enterprise prefix.
+	Path string
+}
+
+var (
+	areaOfHost = map[string]Area{HostWeb: AreaWeb, HostAPI: AreaREST, HostUploads: AreaUploads, HostRaw: AreaRaw, HostCodeload: AreaCodeload}
+	prefixes   = map[Area]string{AreaREST: "/api/v3", AreaUploads: "/api/uploads", AreaRaw: "/raw", AreaCodeload: "/_codeload"}
+)
+
+// Locate tells github.com's layout from the Enterprise one, which any other host gets.
+func Locate(r *http.Request) Place {
+	path := r.URL.EscapedPath()
+	if area, ok := areaOfHost[strings.ToLower(strings.TrimSuffix(r.Host, ":443"))]; ok {
+		if area == AreaREST && path == "/graphql" {
+			area = AreaGraphQL
+		}
+		return Place{DotCom, area, path}
+	}
+	web := "https://" + r.Host
+	if r.TLS == nil {
+		web = "http://" + r.Host
+	}
+	site := Site{API: web + prefixes[AreaREST], Web: web, Uploads: web + prefixes[AreaUploads], Raw: web + prefixes[AreaRaw], Codeload: web + prefixes[AreaCodeload], Enterprise: true}
+	if path == "/api/graphql" {
+		return Place{site, AreaGraphQL, "/graphql"}
+	}
+	for area, prefix := range prefixes {
+		if rest, ok := strings.CutPrefix(path, prefix); ok && (rest == "" || rest[0] == '/') {
+			return Place{site, area, cmp.Or(rest, "/")}
+		}
+	}
+	return Place{site, AreaWeb, path}
+}
+
+// View renders state as the wire structs, which are also the parts of webhook payloads.
+// Its methods need the forge's lock.
+type View struct {
+	Site  Site
+	Forge *forge.Forge
+	// Caller is nil when the result is for nobody in particular, as in a webhook.
+	Caller *forge.Caller
+}
+
+// RepoURL is a repository's address in the API.
+func (v View) RepoURL(repo *forge.Repo) string {
+	return v.Site.API + "/repos/" + repo.Owner.Login + "/" + repo.Name
+}
+
+// RepoPage is a repository's address on the web.
+func (v View) RepoPage(repo *forge.Repo) string {
+	return v.Site.Web + "/" + repo.Owner.Login + "/" + repo.Name
+}
+
+// Time is written as GitHub writes it, and as null if it is zero.
+type Time time.Time
+
+// MarshalJSON implements json.Marshaler.
+func (t Time) MarshalJSON() ([]byte, error) {
+	if time.Time(t).IsZero() {
+		return []byte("null"), nil
+	}
+	return append(time.Time(t).UTC().AppendFormat(append(make([]byte, 0, 22), '"'), time.RFC3339), '"'), nil
+}
+
+// orNull returns nil for the zero value, which GitHub mostly writes as null.
+func orNull[T comparable](value T) *T {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return &value
+}
+
+func itoa[T int | int64](n T) string { return strconv.FormatInt(int64(n), 10) }
