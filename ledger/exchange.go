@@ -54,6 +54,7 @@ func (x *Exchange) Write(p []byte) (int, error) {
 		if !x.sent {
 			return len(p), nil
 		}
+		x.Publish()
 	} else {
 		if !x.sent {
 			x.Flush()
@@ -89,6 +90,19 @@ func (x *Exchange) Finish() {
 	}
 	x.send()
 	x.release()
+}
+
+// SendHalf sends the header of a withheld response and half of the body that it announces.
+// The entry keeps all of it.
+func (x *Exchange) SendHalf() {
+	x.WriteHeader(http.StatusOK)
+	x.Publish()
+	if response := x.Entry.Response; len(response) > 0 {
+		x.Header().Set("Content-Length", strconv.Itoa(len(response)))
+		x.client.WriteHeader(x.Entry.Status)
+		_, _ = x.client.Write(response[:len(response)/2]) // the connection is about to be broken anyway
+		_ = http.NewResponseController(x.client).Flush()
+	}
 }
 
 // Abandon records the outcome and sends nothing more.

@@ -231,3 +231,6 @@ func checkStatus(value string) error {
 	}
 	return nil
 }
+
+// Everything returns the filter that matches every entry, of every origin.
+func Everything() Filter { return Filter{anyOrigin: true} }

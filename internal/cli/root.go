@@ -11,6 +11,11 @@ import (
 
 // Main runs the command in os.Args, and exits.
 func Main() {
+	serveAsChild()
+	execute()
+}
+
+func execute() {
 	ctx, stop := withSignals(context.Background())
 	err := newRoot().ExecuteContext(ctx)
 	status := exitStatus(ctx, err)
@@ -25,11 +30,12 @@ func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "forgerig",
 		Short:         "Test GitHub bots and AI review agents end to end, with no credentials and no network",
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	addGroup(root, "Testing")
-	addGroup(root, "Inside a rig")
+	addGroup(root, "Testing", newTestCommand(), newRunCommand(), newServeCommand(), newInitCommand())
+	addGroup(root, "Inside a rig", newRemoteCommands()...)
 	addGroup(root, "Review pipeline")
 	addGroup(root, "Gateway")
 	addGroup(root, "Evidence")

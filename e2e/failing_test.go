@@ -1,0 +1,49 @@
+package e2e
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/forgerig/forgerig/harness/script"
+)
+
+// TestFailing runs the scenarios that must not pass. Each has a file named must-fail: its first line
+// is the status, and each other line must appear in the message.
+func TestFailing(t *testing.T) {
+	t.Parallel()
+	const dir = "testdata/failing/"
+	scenarios, err := script.Find(dir)
+	require.NoError(t, err)
+	runner := script.NewTestRunner(t, script.Options{Backend: os.Getenv("FORGERIG_BACKEND")})
+	for _, scenario := range scenarios {
+		t.Run(strings.TrimPrefix(scenario.Name, dir), func(t *testing.T) {
+			t.Parallel()
+			want := pinnedLines(t, scenario.File)
+			result := runner.Run(t.Context(), scenario)
+			if result.Status == script.Skipped {
+				t.Skip(result.Message)
+			}
+			require.Equal(t, script.Status(want[0]), result.Status, result.Details())
+			for _, line := range want[1:] {
+				assert.Contains(t, result.Message, line)
+			}
+		})
+	}
+}
+
+func pinnedLines(t *testing.T, path string) []string {
+	archive, err := txtar.ParseFile(path)
+	require.NoError(t, err)
+	for _, file := range archive.Files {
+		if lines := strings.Split(strings.TrimSpace(string(file.Data)), "\n"); file.Name == "must-fail" && len(lines) > 1 {
+			return lines
+		}
+	}
+	require.FailNow(t, "no must-fail file with a status and a message", path)
+	return nil
+}

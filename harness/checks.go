@@ -1,0 +1,104 @@
+package harness
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/forgerig/forgerig/internal/suggest"
+	"github.com/forgerig/forgerig/ledger"
+)
+
+// maxFindingsShown keeps a client that loops on a stray host from burying the message.
+const maxFindingsShown = 10
+
+type excuse struct {
+	check string
+	// filter is nil when the whole check is excused.
+	filter *ledger.Filter
+}
+
+type excuses struct {
+	mu  sync.Mutex
+	all []excuse
+}
+
+// ChecksError lists the closing checks that failed.
+type ChecksError struct {
+	Findings []ledger.Finding
+}
+
+func (e *ChecksError) Error() string {
+	var lines []string
+	for _, finding := range e.Findings {
+		if line := "closing check " + finding.String(); !slices.Contains(lines, line) {
+			if len(lines) == maxFindingsShown {
+				lines = append(lines, fmt.Sprintf("and more, %d in all", len(e.Findings)))
+				break
+			}
+			lines = append(lines, line)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Allow excuses a closing check, for the requests that match the filter or, without one, altogether.
+func (r *Rig) Allow(check string, filter ...string) error {
+	if !slices.Contains(ledger.Checks, check) {
+		return fmt.Errorf("unknown check %q%s", check, suggest.Hint(check, ledger.Checks))
+	}
+	allowed := excuse{check: check}
+	if len(filter) > 0 {
+		if check == ledger.CheckUnused {
+			return fmt.Errorf("the check %q is about no request, so it takes no filter", check)
+		}
+		f, err := ledger.ParseFilter(filter...)
+		if err != nil {
+			return err
+		}
+		allowed.filter = &f
+	}
+	r.excuses.mu.Lock()
+	defer r.excuses.mu.Unlock()
+	r.excuses.all = append(r.excuses.all, allowed)
+	return nil
+}
+
+// Check runs the closing checks. If any fails, the error is a *ChecksError.
+func (r *Rig) Check() error {
+	if findings := r.Findings(); len(findings) > 0 {
+		return &ChecksError{findings}
+	}
+	return r.ledger.Err()
+}
+
+// Findings returns the failures of the closing checks so far, less those that were allowed.
+func (r *Rig) Findings() []ledger.Finding {
+	var findings []ledger.Finding
+	for e := range r.ledger.Flagged() {
+		findings = append(findings, ledger.Finding{Check: e.Check, Message: e.Summary() + ": " + e.Hint, Seq: e.Seq})
+	}
+	findings = append(findings, r.services.inference.Unused()...)
+	findings = append(findings, r.unusedTraps()...)
+	for i := range findings {
+		findings[i].Message = r.ledger.Secrets.Redact(findings[i].Message)
+	}
+	return slices.DeleteFunc(findings, r.excused)
+}
+
+func (r *Rig) excused(finding ledger.Finding) bool {
+	r.excuses.mu.Lock()
+	defer r.excuses.mu.Unlock()
+	return slices.ContainsFunc(r.excuses.all, func(allowed excuse) bool {
+		if allowed.check != finding.Check || allowed.filter == nil {
+			return allowed.check == finding.Check
+		}
+		if finding.Seq == 0 {
+			return false
+		}
+		e := r.ledger.Get(finding.Seq)
+		e.Origin = "" // the script's own requests fail checks too, and need no origin= to be excused
+		return r.ledger.Matches(*allowed.filter, &e)
+	})
+}

@@ -1,0 +1,103 @@
+package harness
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/forgerig/forgerig/ledger"
+	"github.com/forgerig/forgerig/stubs"
+	"github.com/forgerig/forgerig/stubs/github"
+	"github.com/forgerig/forgerig/stubs/identity"
+	"github.com/forgerig/forgerig/stubs/inference"
+)
+
+// service is a stub with the name that its entries carry.
+type service struct {
+	stubs.Service
+	name string
+}
+
+type services struct {
+	// all is in the order in which they are asked for a host.
+	all       []*service
+	github    *github.Stub
+	inference *inference.Stub
+}
+
+func (r *Rig) startServices() error {
+	config := r.stubConfig()
+	forge, err := github.New(config)
+	if err != nil {
+		return err
+	}
+	r.onClose(forge.Close)
+	issuer, err := identity.New(config)
+	if err != nil {
+		return err
+	}
+	models, err := inference.New(config, inference.Links{Head: forge.Head, GoogleToken: issuer.GoogleToken})
+	if err != nil {
+		return err
+	}
+	r.services = services{
+		all:       []*service{{forge, ledger.GitHub}, {issuer, ledger.Identity}, {models, ledger.Inference}},
+		github:    forge,
+		inference: models,
+	}
+	return nil
+}
+
+// named returns nil for a service that is no stub, such as the gateway.
+func (s *services) named(name string) *service {
+	if i := slices.IndexFunc(s.all, func(s *service) bool { return s.name == name }); i >= 0 {
+		return s.all[i]
+	}
+	return nil
+}
+
+func (s *services) serving(host string) *service {
+	if i := slices.IndexFunc(s.all, func(s *service) bool { return s.Serves(host) }); i >= 0 {
+		return s.all[i]
+	}
+	return nil
+}
+
+// Filter parses a filter. If nothing matches it yet, it must also name only what its service has,
+// so that a typo cannot make a negative assertion pass.
+func (r *Rig) Filter(words ...string) (ledger.Filter, error) {
+	f, err := ledger.ParseFilter(words...)
+	if err != nil {
+		return f, err
+	}
+	for range r.ledger.Find(f) {
+		return f, nil
+	}
+	if err := r.services.checkFilter(f); err != nil {
+		return f, fmt.Errorf("bad filter: %w", err)
+	}
+	return f, nil
+}
+
+func (s *services) checkFilter(f ledger.Filter) error {
+	if target := s.named(f.Service); target != nil {
+		return target.CheckFilter(f)
+	}
+	if f.Service != "" {
+		// The gateway, webhooks and strays can have any path or body, but their ops are the stubs'.
+		ops := slices.DeleteFunc(slices.Clone(f.Terms), func(t ledger.Term) bool { return t.Key != "op" })
+		if len(ops) == 0 {
+			return nil
+		}
+		f = ledger.Filter{Terms: ops}
+	}
+	var errs []error
+	for _, candidate := range s.all {
+		err := candidate.CheckFilter(f)
+		if err == nil {
+			return nil
+		}
+		errs = append(errs, fmt.Errorf("  %s: %w", candidate.name, err))
+	}
+	return fmt.Errorf("no service has such a request:\n%w", errors.Join(errs...))
+}

@@ -1,0 +1,145 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/forgerig/forgerig/harness"
+	"github.com/forgerig/forgerig/harness/backend"
+	"github.com/forgerig/forgerig/internal/proctree"
+)
+
+// runJob is a command to run inside a rig.
+type runJob struct {
+	Rig  rigFlags `json:"rig"`
+	Args []string `json:"args"`
+	// Env holds variables that the user asked to pass, although they may be credentials.
+	Env []string `json:"env"`
+}
+
+type runResult struct {
+	Status int `json:"status"`
+	// Checks is the message of the closing checks that failed.
+	Checks string `json:"checks"`
+}
+
+var runTask = backend.Task[runJob, runResult]{Name: "run", Do: runInRig}
+
+func newRunCommand() *cobra.Command {
+	var job runJob
+	var backendName string
+	cmd := &cobra.Command{
+		Use:   "run [flags] -- COMMAND [ARG...]",
+		Short: "Run any command inside one rig",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			job.Args = args
+			return job.launch(cmd, backendName)
+		},
+	}
+	cmd.Flags().SetInterspersed(false)
+	job.Rig.register(cmd)
+	addBackendFlag(cmd, &backendName)
+	cmd.Flags().StringArrayVar(&job.Env, "env", nil, "pass a variable (`NAME` or NAME=VALUE) that is held back for looking like a credential")
+	return cmd
+}
+
+func (j runJob) launch(cmd *cobra.Command, backendName string) (err error) {
+	if len(j.Args) == 0 {
+		return errors.New("name the command to run: forgerig run -- COMMAND")
+	}
+	world, err := j.Rig.load()
+	if err != nil {
+		return err
+	}
+	b, notice, err := backend.Open(cmd.Context(), backendName, extraBackends()...)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, b.Close()) }()
+	if notice != "" {
+		cmd.PrintErrln(notice)
+	}
+	result, err := runTask.Run(cmd.Context(), backend.Launch{Backend: b, World: world, Attached: true}, j)
+	if err != nil {
+		return err
+	}
+	if result.Checks != "" {
+		cmd.PrintErrln("forgerig:", result.Checks)
+		if result.Status == 0 {
+			result.Status = statusFailed
+		}
+	}
+	return exitWith(result.Status)
+}
+
+func runInRig(ctx context.Context, host backend.Host, j runJob) (result runResult, err error) {
+	world, err := j.Rig.load()
+	if err != nil {
+		return result, err
+	}
+	rig, err := host.StartRig(world)
+	if err != nil {
+		return result, err
+	}
+	defer func() { err = errors.Join(err, rig.Close()) }()
+	cmd, err := j.command(ctx, rig)
+	if err != nil {
+		return result, err
+	}
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		return result, fmt.Errorf("cannot run %s: %w", j.Args[0], err)
+	}
+	result.Status = proctree.Status(cmd.ProcessState)
+	if err := rig.Check(); err != nil {
+		result.Checks = err.Error()
+	}
+	return result, j.Rig.saveLedger(rig)
+}
+
+func (j runJob) command(ctx context.Context, rig *harness.Rig) (*exec.Cmd, error) {
+	// The command can call `forgerig ledger` wherever this binary is installed.
+	self, err := os.Executable()
+	if err != nil {
+		return nil, fmt.Errorf("find this program: %w", err)
+	}
+	if err := os.Setenv("PATH", os.Getenv("PATH")+string(os.PathListSeparator)+filepath.Dir(self)); err != nil {
+		return nil, err
+	}
+	cmd := exec.CommandContext(ctx, j.Args[0], j.Args[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	if cmd.Env, err = rig.Environ(); err != nil {
+		return nil, err
+	}
+	for _, variable := range j.Env {
+		if value, isSet := os.LookupEnv(variable); isSet {
+			variable += "=" + value
+		} else if !strings.Contains(variable, "=") {
+			return nil, fmt.Errorf("--env %s: the variable is not set", variable)
+		}
+		cmd.Env = append(cmd.Env, variable)
+	}
+
+	// A terminal's Ctrl-C reaches the command too, and a second signal would cut its clean-up short.
+	interrupted := make(chan os.Signal, 1)
+	signal.Notify(interrupted, os.Interrupt)
+	cmd.Cancel = func() error {
+		select {
+		case <-interrupted:
+			return nil
+		case <-time.After(50 * time.Millisecond):
+			return cmd.Process.Signal(syscall.SIGTERM)
+		}
+	}
+	cmd.WaitDelay = 10 * time.Second
+	return cmd, nil
+}

@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/forgerig/forgerig/harness"
+	"github.com/forgerig/forgerig/internal/textfile"
+)
+
+type serveFlags struct {
+	rigFlags
+	envFile string
+}
+
+func newServeCommand() *cobra.Command {
+	var f serveFlags
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Keep a rig up until interrupted",
+		Args:  cobra.NoArgs,
+		RunE:  f.serve,
+	}
+	f.register(cmd)
+	cmd.Flags().StringVar(&f.envFile, "env-file", "", "write the rig's variables to this `file` as export lines, once ready (default: standard output)")
+	return cmd
+}
+
+func (f *serveFlags) serve(cmd *cobra.Command, _ []string) (err error) {
+	world, err := f.load()
+	if err != nil {
+		return err
+	}
+	rig, err := harness.Start(harness.Config{World: world})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, rig.Close()) }()
+	env, err := rig.Env()
+	if err != nil {
+		return err
+	}
+	if f.envFile == "" {
+		fmt.Fprint(cmd.OutOrStdout(), exportLines(env))
+	} else if err := textfile.WriteAtomic(f.envFile, []byte(exportLines(env)), 0o600); err != nil {
+		return err
+	} else if info, err := os.Lstat(f.envFile); err == nil && info.Mode().IsRegular() {
+		// Left behind, it would tell the next run's script that a rig is ready.
+		defer os.Remove(f.envFile)
+	}
+	cmd.PrintErrf("forgerig: ready, with GitHub at %s and the model at %s\n", rig.GitHubURL, rig.InferenceURL)
+
+	<-cmd.Context().Done()
+	if err := f.saveLedger(rig); err != nil {
+		return err
+	}
+	if err := rig.Check(); err != nil {
+		cmd.PrintErrln("forgerig:", err)
+		return exitWith(statusFailed)
+	}
+	return nil
+}
+
+func exportLines(env []string) string {
+	var lines strings.Builder
+	for _, variable := range env {
+		name, value, _ := strings.Cut(variable, "=")
+		fmt.Fprintf(&lines, "export %s='%s'\n", name, strings.ReplaceAll(value, "'", `'\''`))
+	}
+	return lines.String()
+}

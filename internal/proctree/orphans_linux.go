@@ -1,0 +1,58 @@
+package proctree
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// FollowParent has cmd sent SIGTERM if this process dies first.
+func FollowParent(cmd *exec.Cmd) {
+	attributes(cmd).Pdeathsig = syscall.SIGTERM
+}
+
+// AdoptOrphans makes this process the parent of any descendant whose own parent ends, as a daemon's does.
+func AdoptOrphans() {
+	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) // without it, process groups still apply
+}
+
+// KillChildren ends and reaps this process's children, and with AdoptOrphans all of its descendants.
+// Nothing else may be waiting for them.
+func KillChildren() {
+	for {
+		// A process with no child at all, which is the usual case, need not search /proc.
+		if _, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil); err != nil {
+			return
+		}
+		killed := false
+		for _, pid := range children() {
+			if syscall.Kill(pid, syscall.SIGKILL) == nil {
+				killed = true
+				_, _ = syscall.Wait4(pid, nil, 0, nil)
+			}
+		}
+		if !killed {
+			return
+		}
+	}
+}
+
+func children() []int {
+	self := strconv.Itoa(os.Getpid())
+	stats, _ := filepath.Glob("/proc/[0-9]*/stat") // the pattern is well-formed
+	var pids []int
+	for _, path := range stats {
+		stat, _ := os.ReadFile(path) // a process may end at any time
+		// After the name, which can hold any character, come the state and the parent's id.
+		fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
+		if pid, err := strconv.Atoi(filepath.Base(filepath.Dir(path))); err == nil && len(fields) > 1 && fields[1] == self {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}

@@ -1,0 +1,14 @@
+//go:build !linux
+
+package proctree
+
+import "os/exec"
+
+// FollowParent does nothing outside Linux.
+func FollowParent(*exec.Cmd) {}
+
+// AdoptOrphans does nothing outside Linux.
+func AdoptOrphans() {}
+
+// KillChildren does nothing outside Linux, where a process that leaves its group cannot be traced.
+func KillChildren() {}

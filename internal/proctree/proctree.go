@@ -1,0 +1,15 @@
+// Package proctree ends a command together with everything that it started.
+package proctree
+
+import (
+	"os"
+	"syscall"
+)
+
+// Status returns a process's exit status as a shell gives it: 128 plus the number of a fatal signal.
+func Status(state *os.ProcessState) int {
+	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return state.ExitCode()
+}
