@@ -6,15 +6,16 @@ import (
 	"errors"
 	"io"
 	"net"
+	"sync"
 	"time"
 )
 
 // Dial opens the far end for one connection.
-type Dial func(ctx context.Context) (net.Conn, error)
+type Dial func(ctx context.Context) (io.ReadWriteCloser, error)
 
 // To returns a Dial for the first of the addresses that answers.
 func To(network string, addresses ...string) Dial {
-	return func(ctx context.Context) (conn net.Conn, err error) {
+	return func(ctx context.Context) (conn io.ReadWriteCloser, err error) {
 		var dialer net.Dialer
 		for _, address := range addresses {
 			if conn, err = dialer.DialContext(ctx, network, address); err == nil {
@@ -25,9 +26,12 @@ func To(network string, addresses ...string) Dial {
 	}
 }
 
-// Serve joins each connection that l accepts to one from dial. When ctx ends, it closes them and l.
+// Serve joins each connection that l accepts to one from dial. When ctx ends, it closes them and l,
+// and returns.
 func Serve(ctx context.Context, l net.Listener, dial Dial) {
 	defer context.AfterFunc(ctx, func() { _ = l.Close() })()
+	var active sync.WaitGroup
+	defer active.Wait()
 	for {
 		near, err := l.Accept()
 		if passing, ok := errors.AsType[*net.OpError](err); ok && passing.Temporary() {
@@ -36,49 +40,40 @@ func Serve(ctx context.Context, l net.Listener, dial Dial) {
 		} else if err != nil {
 			return
 		}
-		go func() {
-			far, err := dial(ctx)
-			if err != nil {
+		active.Go(func() {
+			if far, err := dial(ctx); err != nil {
 				Reset(near)
-				return
+			} else {
+				Join(ctx, near, far)
 			}
-			Join(ctx, near, far)
-		}()
+		})
 	}
 }
 
 // Join copies both ways until both ways have ended, or ctx has, and closes both connections.
-func Join(ctx context.Context, a, b net.Conn) {
-	closeBoth := func() {
-		_ = a.Close()
-		_ = b.Close()
-	}
+func Join(ctx context.Context, a, b io.ReadWriteCloser) {
+	closeBoth := func() { _, _ = a.Close(), b.Close() }
 	defer closeBoth()
 	defer context.AfterFunc(ctx, closeBoth)()
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		pour(a, b)
-	}()
+	var back sync.WaitGroup
+	back.Go(func() { pour(a, b) })
 	pour(b, a)
-	<-done
+	back.Wait()
 }
 
 // Reset closes a connection so that its peer sees a failure, and not an empty answer.
-func Reset(conn net.Conn) {
+func Reset(conn io.Closer) {
 	if tcp, ok := conn.(*net.TCPConn); ok {
 		_ = tcp.SetLinger(0)
 	}
 	_ = conn.Close()
 }
 
-func pour(to, from net.Conn) {
+func pour(to io.WriteCloser, from io.Reader) {
 	_, err := io.Copy(to, from)
 	if half, ok := to.(interface{ CloseWrite() error }); err != nil {
 		Reset(to)
-	} else if ok {
-		_ = half.CloseWrite()
-	} else {
+	} else if !ok || half.CloseWrite() != nil {
 		_ = to.Close()
 	}
 }

@@ -69,7 +69,7 @@ func (p Payload) stage(root *os.Root) error {
 		return err
 	}
 	if p.Source == "" {
-		_, err := create(root, name, cmp.Or(p.Mode, 0o644), strings.NewReader(string(p.Content)))
+		_, err := Create(root, name, cmp.Or(p.Mode, 0o644), strings.NewReader(string(p.Content)))
 		return err
 	}
 	source, err := filepath.EvalSymlinks(p.Source)
@@ -175,10 +175,11 @@ func copyFile(root *os.Root, target string, files fs.FS, name string, limit int6
 	if info.Size() > limit {
 		return 0, fmt.Errorf("it is over the limit of %d MiB", MaxOutputBytes>>20)
 	}
-	return create(root, target, 0o644|info.Mode()&0o111, io.LimitReader(file, limit))
+	return Create(root, target, 0o644|info.Mode()&0o111, io.LimitReader(file, limit))
 }
 
-func create(root *os.Root, name string, mode fs.FileMode, content io.Reader) (int64, error) {
+// Create writes a new file below root, with the folders on the way to it, and returns its size.
+func Create(root *os.Root, name string, mode fs.FileMode, content io.Reader) (int64, error) {
 	if err := root.MkdirAll(path.Dir(name), 0o755); err != nil {
 		return 0, err
 	}

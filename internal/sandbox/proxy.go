@@ -6,7 +6,12 @@ import (
 	"net"
 	"net/url"
 	"sync"
+
+	"github.com/forgerig/forgerig/internal/relay"
 )
+
+// ProxyPort is where a sandbox with a loopback of its own finds the gateway.
+const ProxyPort = 3128
 
 // Proxy says how the command reaches the gateway.
 type Proxy struct {
@@ -41,47 +46,24 @@ func (p Proxy) Environ(address, caFile string) []string {
 func (p Proxy) Relay(l net.Listener) (stop func() error) {
 	// Not the run's context: a command that is told to stop still has its network while it does.
 	ctx, cancel := context.WithCancel(context.Background())
-	var (
-		active sync.WaitGroup
-		once   sync.Once
-		first  error
-	)
-	active.Go(func() {
-		for {
-			conn, err := l.Accept()
-			if err != nil {
-				return
-			}
-			active.Go(func() {
-				if err := p.relay(ctx, conn); err != nil && ctx.Err() == nil {
-					once.Do(func() { first = err })
-				}
-			})
-		}
-	})
+	dial, failure := p.watch()
+	var serving sync.WaitGroup
+	serving.Go(func() { relay.Serve(ctx, l, dial) })
 	return func() error {
 		cancel()
-		_ = l.Close()
-		active.Wait()
-		return first
+		serving.Wait()
+		return failure()
 	}
 }
 
-func (p Proxy) relay(ctx context.Context, conn net.Conn) error {
-	defer conn.Close()
-	upstream, err := p.Dial(ctx)
-	if err != nil {
-		return err
-	}
-	hangUp := func() { _, _ = conn.Close(), upstream.Close() }
-	defer context.AfterFunc(ctx, hangUp)()
-	var copying sync.WaitGroup
-	copying.Go(func() {
-		_, _ = io.Copy(upstream, conn)
-		hangUp()
-	})
-	_, _ = io.Copy(conn, upstream)
-	hangUp()
-	copying.Wait()
-	return nil
+// watch returns Dial, and a function that gives its first error so far.
+func (p Proxy) watch() (relay.Dial, func() error) {
+	failed, fail := context.WithCancelCause(context.Background())
+	return func(ctx context.Context) (io.ReadWriteCloser, error) {
+		conn, err := p.Dial(ctx)
+		if err != nil && ctx.Err() == nil {
+			fail(err)
+		}
+		return conn, err
+	}, func() error { return context.Cause(failed) }
 }

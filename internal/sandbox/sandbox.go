@@ -86,7 +86,10 @@ func (s Spec) GracePeriod() time.Duration { return cmp.Or(s.Grace, DefaultGrace)
 
 var (
 	kindsMu sync.Mutex
-	kinds   = map[string]func() (Runner, error){Process: func() (Runner, error) { return processRunner{}, nil }}
+	kinds   = map[string]func() (Runner, error){
+		Process:   func() (Runner, error) { return processRunner{}, nil },
+		Namespace: openNamespace,
+	}
 )
 
 // Register adds a kind. It lets containers live in a package that only their users have to compile.

@@ -18,6 +18,10 @@ const drainTime = time.Second
 // Supervise runs cmd in a process group of its own, with the spec's streams and time limit,
 // and ends the group when cmd ends. Its error is as for Runner.Run.
 func Supervise(ctx context.Context, cmd *exec.Cmd, spec Spec) error {
+	return supervise(ctx, cmd, spec, cmd.Start)
+}
+
+func supervise(ctx context.Context, cmd *exec.Cmd, spec Spec, start func() error) error {
 	ctx, cancel := spec.Limit(ctx)
 	defer cancel()
 	if ctx.Err() != nil {
@@ -28,7 +32,7 @@ func Supervise(ctx context.Context, cmd *exec.Cmd, spec Spec) error {
 		return err
 	}
 	ownGroup(cmd)
-	if err := cmd.Start(); err != nil {
+	if err := start(); err != nil {
 		return errors.Join(fmt.Errorf("run %q: %w", spec.Argv[0], err), finish())
 	}
 	exited := make(chan error, 1)

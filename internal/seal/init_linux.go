@@ -50,7 +50,9 @@ func runInit(controlFD int) int {
 	}()
 	go func() {
 		for received := range signals {
-			_ = unix.Kill(pid, received.(syscall.Signal))
+			if unix.Kill(-pid, received.(syscall.Signal)) != nil { // unless it leads a group
+				_ = unix.Kill(pid, received.(syscall.Signal))
+			}
 		}
 	}()
 	return Reap(pid)

@@ -52,13 +52,8 @@ func enterJail(jail *Jail, t *trust) error {
 			return err
 		}
 	}
-	// In order, so that a folder never covers what was shown inside it.
-	paths := slices.Concat(devices, jail.ReadOnly, jail.Writable)
-	slices.Sort(paths)
-	for _, path := range slices.Compact(paths) {
-		if err := show(path, slices.Contains(jail.Writable, path)); err != nil {
-			return fmt.Errorf("show %s: %w", path, err)
-		}
+	if err := showAll(jail); err != nil {
+		return err
 	}
 	if err := errors.Join(makeReadOnly(staging, 0), unix.Chdir(staging)); err != nil {
 		return err
@@ -69,20 +64,31 @@ func enterJail(jail *Jail, t *trust) error {
 	return errors.Join(unix.Unmount(".", unix.MNT_DETACH), unix.Chdir("/"))
 }
 
-// show makes what a path leads to on the host appear at that path in the jail.
-func show(path string, writable bool) error {
-	info, err := os.Stat(path)
-	if err != nil {
-		if writable {
+func showAll(jail *Jail) error {
+	// In order, so that a folder never covers what was shown inside it.
+	for _, path := range slices.Sorted(slices.Values(slices.Concat(devices, jail.ReadOnly))) {
+		info, err := os.Stat(path)
+		if _, shown := os.Lstat(staging + path); err != nil || shown == nil {
+			continue
+		}
+		if err := show(path, staging+path, info.IsDir()); err != nil {
 			return err
 		}
-		return nil
+		if err := makeReadOnly(staging+path, unix.AT_RECURSIVE); err != nil {
+			return err
+		}
 	}
-	target := staging + path
-	if _, err = os.Lstat(target); err == nil && !writable {
-		return nil // a folder above it is shown already, or the jail has its own
+	for path, source := range jail.Writable {
+		if err := show(source, staging+path, true); err != nil {
+			return err
+		}
 	}
-	if info.IsDir() {
+	return nil
+}
+
+// show makes what source leads to appear at target.
+func show(source, target string, isFolder bool) (err error) {
+	if isFolder {
 		err = os.MkdirAll(target, 0o755)
 	} else {
 		err = writeFiles(filepath.Dir(target), map[string][]byte{filepath.Base(target): nil})
@@ -90,8 +96,5 @@ func show(path string, writable bool) error {
 	if err != nil {
 		return err
 	}
-	if err := mount(path, target, "", unix.MS_BIND|unix.MS_REC, ""); err != nil || writable {
-		return err
-	}
-	return makeReadOnly(target, unix.AT_RECURSIVE)
+	return mount(source, target, "", unix.MS_BIND|unix.MS_REC, "")
 }

@@ -13,6 +13,9 @@ import (
 	"github.com/forgerig/forgerig/internal/relay"
 )
 
+// TrustBundle is the file in which a jail has Config.Trust.
+const TrustBundle = "/etc/ssl/certs/ca-certificates.crt"
+
 // Config says what a sealed command can see and reach. With the zero value it has the host's
 // files, and a network that consists of its own loopback.
 type Config struct {
@@ -31,8 +34,8 @@ type Config struct {
 type Jail struct {
 	// ReadOnly are paths of the host, shown in the same place. Those that do not exist are left out.
 	ReadOnly []string
-	// Writable are folders of the host, shown in the same place.
-	Writable []string
+	// Writable maps folders of the jail to the host's folders that they are.
+	Writable map[string]string
 	// Files are read-only files, by absolute path.
 	Files map[string][]byte
 }

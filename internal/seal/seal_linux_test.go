@@ -237,10 +237,10 @@ func TestAJailShowsOnlyWhatItLists(t *testing.T) {
 		[ -e %[2]s ] || echo hidden
 		mkdir /x 2>/dev/null || echo fixed
 		grep -E 'CapPrm|CapBnd|NoNewPrivs' /proc/self/status`, shown, hidden))
-	cmd.Dir, cmd.Env = work, []string{"PATH=/usr/bin:/bin"}
+	cmd.Dir, cmd.Env = "/work", []string{"PATH=/usr/bin:/bin"}
 	out := output(t, cmd, Config{Jail: &Jail{
 		ReadOnly: []string{"/usr", "/bin", "/lib", "/lib64", "/absent", shown},
-		Writable: []string{work},
+		Writable: map[string]string{"/work": work},
 		Files:    map[string][]byte{"/etc/note": bytes.Repeat([]byte(" "), 3*packetSize)},
 	}})
 	assert.Equal(t, "scratch read-only hidden fixed CapPrm: 0000000000000000 CapBnd: 0000000000000000 NoNewPrivs: 1",

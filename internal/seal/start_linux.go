@@ -52,6 +52,9 @@ func start(cmd *exec.Cmd, config Config) error {
 			return err
 		}
 	}
+	if config.Jail != nil {
+		cmd.Dir = "/" // the command's own folder is not there yet
+	}
 	control, err := startInit(cmd)
 	if err != nil {
 		return fmt.Errorf("create namespaces: %w", err)
@@ -92,6 +95,7 @@ func startInit(cmd *exec.Cmd) (*net.UnixConn, error) {
 		cmd.SysProcAttr = &syscall.SysProcAttr{}
 	}
 	attr := cmd.SysProcAttr
+	attr.Pdeathsig = 0 // it follows a thread, whereas the control socket follows the process
 	attr.Cloneflags = unix.CLONE_NEWUSER | unix.CLONE_NEWNET | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC
 	// Without these, a user other than root would lose its hold on the namespaces at exec.
 	attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_NET_RAW, unix.CAP_NET_BIND_SERVICE, unix.CAP_SETPCAP}

@@ -9,7 +9,6 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
-	"path"
 	"strings"
 )
 
@@ -29,19 +28,6 @@ type trust struct {
 	// HashedName is the file that OpenSSL opens when it is given a folder of roots.
 	HashedName string
 	Java       []byte
-}
-
-// TrustFiles returns, by absolute path, the files that make a bare system trust one PEM certificate.
-func TrustFiles(certificate []byte) (map[string][]byte, error) {
-	t, err := newTrust(certificate)
-	if err != nil {
-		return nil, err
-	}
-	files := map[string][]byte{}
-	for name, content := range t.folder() {
-		files[path.Join(systemFolders[0], name)] = content
-	}
-	return files, nil
 }
 
 func newTrust(certificate []byte) (*trust, error) {
