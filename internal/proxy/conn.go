@@ -13,11 +13,20 @@ const tlsHandshakeRecord = 0x16
 
 // Hijack accepts a CONNECT request and returns the client's end of the tunnel.
 func Hijack(w http.ResponseWriter) (net.Conn, error) {
+	return hijack(w, "HTTP/1.1 200 Connection established\r\n\r\n")
+}
+
+// Upgrade accepts a request to switch to a protocol, and returns the connection.
+func Upgrade(w http.ResponseWriter, protocol string) (net.Conn, error) {
+	return hijack(w, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: "+protocol+"\r\n\r\n")
+}
+
+func hijack(w http.ResponseWriter, answer string) (net.Conn, error) {
 	conn, buffered, err := http.NewResponseController(w).Hijack()
 	if err != nil {
 		return nil, fmt.Errorf("open tunnel: %w", err)
 	}
-	if _, err := io.WriteString(conn, "HTTP/1.1 200 Connection established\r\n\r\n"); err != nil {
+	if _, err := io.WriteString(conn, answer); err != nil {
 		_ = conn.Close()
 		return nil, fmt.Errorf("open tunnel: %w", err)
 	}

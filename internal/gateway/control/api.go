@@ -7,6 +7,9 @@ import (
 	"time"
 )
 
+// ProbeUserAgent marks the request with which the gateway tries a route.
+const ProbeUserAgent = "forgerig-route-probe"
+
 // DefaultWorkspace always exists. An empty workspace name means this one.
 const DefaultWorkspace = "default"
 
@@ -36,6 +39,15 @@ const (
 	// BaseURL points an openai, anthropic or gemini provider at a compatible service.
 	BaseURL = "BASE_URL"
 )
+
+// Info describes the gateway, and the caller as the gateway sees it.
+type Info struct {
+	// Hermetic is set by a rig's gateway, which forwards to stubs and nowhere else.
+	Hermetic bool `json:"hermetic"`
+	// Subject is empty for a caller with the gateway's own token.
+	Subject       string `json:"subject"`
+	PlatformAdmin bool   `json:"platform_admin"`
+}
 
 // Workspace owns providers, sandboxes, members and one inference route.
 type Workspace struct {
@@ -70,7 +82,15 @@ type Route struct {
 	TimeoutSeconds int `json:"timeout_seconds,omitempty"`
 	// NoVerify sets the route without probing it.
 	NoVerify bool `json:"no_verify,omitempty"`
+	// Protocol is set by the gateway: ProtocolChat or ProtocolMessages.
+	Protocol string `json:"protocol,omitempty"`
 }
+
+// What a route speaks at inference.local.
+const (
+	ProtocolChat     = "chat"     // POST /v1/chat/completions
+	ProtocolMessages = "messages" // POST /v1/messages
+)
 
 // DefaultTimeoutSeconds is the timeout of a route that names none.
 const DefaultTimeoutSeconds = 60

@@ -45,6 +45,9 @@ func New(target Target, transport http.RoundTripper) (*Client, error) {
 // Close releases idle connections.
 func (c *Client) Close() { c.http.CloseIdleConnections() }
 
+// Info describes the gateway and the caller.
+func (c *Client) Info(ctx context.Context) (Info, error) { return fetch[Info](ctx, c, "/v1/info") }
+
 // CreateWorkspace needs a platform admin. A name is a DNS label.
 func (c *Client) CreateWorkspace(ctx context.Context, name string) error {
 	return c.call(ctx, http.MethodPost, "/v1/workspaces", Workspace{Name: name}, nil)

@@ -39,15 +39,23 @@ func within(ranges []netip.Prefix, address netip.Addr) bool {
 // Unreachable reports whether an address is closed to sandboxes under every policy.
 func Unreachable(address netip.Addr) bool { return within(unreachable, address) }
 
-// Reachable reports whether a sandbox may be connected to an address: one in allowed, or any public one if that is empty.
-func Reachable(address netip.Addr, allowed []netip.Prefix) bool {
+// Reach says which addresses a request's host may resolve to. The zero value allows public ones.
+type Reach struct {
+	// Private also allows private addresses, as for a host that the policy names exactly.
+	Private bool
+	// Ranges, if there are any, holds the only addresses allowed.
+	Ranges []netip.Prefix
+}
+
+// Allows reports whether a sandbox may be connected to an address.
+func (r Reach) Allows(address netip.Addr) bool {
 	switch {
-	case Unreachable(address):
+	case Unreachable(address) || !plain(address).IsGlobalUnicast():
 		return false
-	case len(allowed) > 0:
-		return within(allowed, address)
+	case len(r.Ranges) > 0:
+		return within(r.Ranges, address)
 	}
-	return plain(address).IsGlobalUnicast() && !plain(address).IsPrivate() && !within(internal, address)
+	return r.Private || !plain(address).IsPrivate() && !within(internal, address)
 }
 
 // parseRange reads an item of allowed_ips.

@@ -73,9 +73,7 @@ func (c checker) endpoint(e *Endpoint) {
 	c.oneOf(&e.Enforcement, "enforcement", Enforce, Audit)
 	c.oneOf(&e.Access, "access", ReadOnly, ReadWrite, Full)
 	c.pathGlob(&e.Path)
-	if e.GraphQLMaxBodyBytes < 0 {
-		c.Errorf(&e.GraphQLMaxBodyBytes, "graphql_max_body_bytes cannot be negative")
-	}
+	c.options(e)
 	if e.Binding != nil && e.Binding.Provider == "" {
 		c.Errorf(&e.Binding, "credential_binding needs a provider")
 	}
@@ -92,6 +90,22 @@ func (c checker) endpoint(e *Endpoint) {
 	}
 }
 
+func (c checker) options(e *Endpoint) {
+	c.only(e.Protocol, &e.GraphQLMaxBodyBytes, "graphql_max_body_bytes", e.GraphQLMaxBodyBytes != 0, GraphQL)
+	c.only(e.Protocol, &e.MCP, "mcp", e.MCP != MCPOptions{}, MCP)
+	c.only(e.Protocol, &e.JSONRPC, "json_rpc", e.JSONRPC != JSONRPCOptions{}, JSONRPC)
+	if min(e.GraphQLMaxBodyBytes, e.MCP.MaxBodyBytes, e.JSONRPC.MaxBodyBytes) < 0 {
+		c.Errorf(e, "a limit on the body cannot be negative")
+	}
+}
+
+// only reports a key that is used with a protocol on which it would have no effect.
+func (c checker) only(protocol string, at any, key string, used bool, protocols ...string) {
+	if used && !slices.Contains(protocols, protocol) {
+		c.Errorf(at, "%s needs the protocol %s", key, strings.Join(protocols, " or "))
+	}
+}
+
 func (c checker) ruleSets(e *Endpoint) {
 	switch {
 	case e.Rules != nil && len(e.Rules) == 0:
@@ -104,7 +118,7 @@ func (c checker) ruleSets(e *Endpoint) {
 		c.Errorf(&e.Binding, "a credential on an endpoint with no protocol could be used for any request; set a protocol, or allow_uninspected_credentials")
 	case e.Access != "" && e.Rules != nil:
 		c.Errorf(&e.Access, "access and rules exclude each other")
-	case e.Protocol != "" && e.Access == "" && e.Rules == nil:
+	case e.Protocol != "" && e.Access == "" && e.Rules == nil && !e.MCP.AllMethods:
 		c.Errorf(e, "a %s endpoint needs access or rules", e.Protocol)
 	case (e.Protocol == MCP || e.Protocol == JSONRPC) && e.Access != "" && e.Access != Full:
 		c.Errorf(&e.Access, "%s does not tell reads from writes; use rules, or \"access: full\"", e.Protocol)
@@ -115,7 +129,7 @@ func (c checker) unsupported(e *Endpoint) {
 	if slices.Contains([]string{"tcp", "websocket", "sql"}, e.Protocol) {
 		c.refuse(&e.Protocol, fmt.Sprintf("\"protocol: %s\": it carries HTTP requests only", e.Protocol), true)
 	} else {
-		c.oneOf(&e.Protocol, "protocol", REST, GraphQL, MCP, JSONRPC)
+		c.oneOf(&e.Protocol, "protocol", protocols...)
 	}
 	c.oneOf(&e.TLS, "tls", "terminate", "passthrough", "skip")
 	c.refuse(&e.TLS, `"tls: skip": it always ends TLS itself`, e.TLS == "skip")
@@ -126,8 +140,6 @@ func (c checker) unsupported(e *Endpoint) {
 	c.refuse(&e.CredentialSigning, "credential_signing", e.CredentialSigning != "")
 	c.refuse(&e.SigningService, "signing_service", e.SigningService != "")
 	c.refuse(&e.SigningRegion, "signing_region", e.SigningRegion != "")
-	c.refuse(&e.MCPOptions, "the options under mcp", e.MCPOptions != nil)
-	c.refuse(&e.JSONRPCOptions, "the options under json_rpc", e.JSONRPCOptions != nil)
 }
 
 var hostPattern = regexp.MustCompile(`^(?i)[\w*-]+(\.[\w-]+)*$`)
@@ -169,22 +181,22 @@ func (c checker) address(e *Endpoint) {
 	}
 }
 
+var protocols = []string{REST, GraphQL, MCP, JSONRPC}
+
 var httpMethods = []string{"GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE", "*"}
 
 func (c checker) match(m *Match, protocol string) {
-	only := func(at any, key string, used bool, protocols ...string) {
-		if used && protocol != "" && !slices.Contains(protocols, protocol) {
-			c.Errorf(at, "%s does not apply to \"protocol: %s\"", key, protocol)
-		}
+	if !slices.Contains(protocols, protocol) {
+		return // reported already
 	}
-	only(&m.Method, "method", m.Method != "", REST, MCP, JSONRPC)
-	only(&m.Path, "path", m.Path != "", REST)
-	only(&m.Query, "query", m.Query != nil, REST)
-	only(&m.Body, "body", m.Body != nil, REST, MCP, JSONRPC)
-	only(&m.OperationType, "operation_type", m.OperationType != "", GraphQL)
-	only(&m.OperationName, "operation_name", m.OperationName != "", GraphQL)
-	only(&m.Fields, "fields", m.Fields != nil, GraphQL)
-	only(&m.Tool, "tool", m.Tool != nil, MCP)
+	c.only(protocol, &m.Method, "method", m.Method != "", REST, MCP, JSONRPC)
+	c.only(protocol, &m.Path, "path", m.Path != "", REST)
+	c.only(protocol, &m.Query, "query", m.Query != nil, REST)
+	c.only(protocol, &m.Body, "body", m.Body != nil, REST, MCP, JSONRPC)
+	c.only(protocol, &m.OperationType, "operation_type", m.OperationType != "", GraphQL)
+	c.only(protocol, &m.OperationName, "operation_name", m.OperationName != "", GraphQL)
+	c.only(protocol, &m.Fields, "fields", m.Fields != nil, GraphQL)
+	c.only(protocol, &m.Tool, "tool", m.tool() != nil, MCP)
 	c.required(m, protocol)
 
 	c.pathGlob(&m.Path)
@@ -192,8 +204,10 @@ func (c checker) match(m *Match, protocol string) {
 	c.globs(&m.Fields, m.Fields...)
 	c.matchers(&m.Query)
 	c.matchers(&m.Body)
-	if m.Tool != nil {
-		c.matcher(&m.Tool, "tool", *m.Tool)
+	if m.Tool != nil && m.Params.Name != nil {
+		c.Errorf(&m.Tool, "tool and params.name say the same; keep one")
+	} else if m.tool() != nil {
+		c.matcher(&m.Tool, "tool", *m.tool())
 	}
 	if m.MaxCalls != nil && *m.MaxCalls < 0 {
 		c.Errorf(&m.MaxCalls, "max_calls cannot be negative")
@@ -217,8 +231,11 @@ func (c checker) required(m *Match, protocol string) {
 		}
 		c.oneOf(&m.OperationType, "operation_type", "query", "mutation", "subscription", "*")
 	case MCP, JSONRPC:
-		if m.Method == "" && m.Tool == nil {
+		if m.Method == "" && m.tool() == nil {
 			c.Errorf(m, "a %s rule needs a method; \"*\" matches all", protocol)
+		}
+		if m.tool() != nil && m.Method != "" && m.Method != toolsCall {
+			c.Errorf(&m.Method, "a rule that names a tool needs the method %s", toolsCall)
 		}
 		c.globs(&m.Method, m.Method)
 	}
@@ -253,8 +270,6 @@ func (c checker) globs(at any, patterns ...string) {
 func (c checker) matchers(matchers *map[string]Matcher) {
 	for _, key := range slices.Sorted(maps.Keys(*matchers)) {
 		c.matcher(matchers, key, (*matchers)[key])
-	}
-	for key := range *matchers {
 		if key == "" || strings.Contains(key, "[0") {
 			c.Errorf(matchers, "%q is not a field; write one as in comments.0.path or comments.*.path", key)
 		}
@@ -262,8 +277,11 @@ func (c checker) matchers(matchers *map[string]Matcher) {
 }
 
 func (c checker) matcher(at any, key string, m Matcher) {
-	if len(m.Any) == 0 && !m.Optional {
+	if len(m.Any) == 0 && !m.Optional && m.Regexp == "" {
 		c.Errorf(at, "%q needs a glob, or \"any\" with a list of them", key)
+	}
+	if _, err := regexp.Compile(m.Regexp); err != nil {
+		c.Errorf(at, "%q: %v", key, err)
 	}
 	c.globs(at, m.Any...)
 }

@@ -94,6 +94,7 @@ type Endpoint struct {
 	Port  int    `yaml:"port,omitempty"`
 	Ports []int  `yaml:"ports,omitempty,flow"`
 	// Path narrows the endpoint, and its credential binding, to a part of the host.
+	// For GraphQL it is /graphql and /api/graphql if empty.
 	Path string `yaml:"path,omitempty"`
 	// Protocol may be empty, to allow every HTTP request.
 	Protocol    string   `yaml:"protocol,omitempty"`
@@ -104,14 +105,30 @@ type Endpoint struct {
 	Rules       []Rule   `yaml:"rules,omitempty"`
 	DenyRules   []Match  `yaml:"deny_rules,omitempty"`
 
-	AllowedIPs             []string `yaml:"allowed_ips,omitempty,flow"`
-	AllowEncodedSlash      bool     `yaml:"allow_encoded_slash,omitempty"`
-	RewriteBody            bool     `yaml:"request_body_credential_rewrite,omitempty"`
-	UninspectedCredentials bool     `yaml:"allow_uninspected_credentials,omitempty"`
-	PersistedQueries       string   `yaml:"persisted_queries,omitempty"`
-	GraphQLMaxBodyBytes    int      `yaml:"graphql_max_body_bytes,omitempty"`
+	AllowedIPs             []string       `yaml:"allowed_ips,omitempty,flow"`
+	AllowEncodedSlash      bool           `yaml:"allow_encoded_slash,omitempty"`
+	RewriteBody            bool           `yaml:"request_body_credential_rewrite,omitempty"`
+	UninspectedCredentials bool           `yaml:"allow_uninspected_credentials,omitempty"`
+	PersistedQueries       string         `yaml:"persisted_queries,omitempty"`
+	GraphQLMaxBodyBytes    int            `yaml:"graphql_max_body_bytes,omitempty"`
+	MCP                    MCPOptions     `yaml:"mcp,omitempty"`
+	JSONRPC                JSONRPCOptions `yaml:"json_rpc,omitempty"`
 
 	Unsupported `yaml:",inline"`
+}
+
+// MCPOptions tunes an MCP endpoint.
+type MCPOptions struct {
+	MaxBodyBytes int `yaml:"max_body_bytes,omitempty"`
+	// StrictToolNames is true if nil.
+	StrictToolNames *bool `yaml:"strict_tool_names,omitempty"`
+	// AllMethods allows MCP's own methods without a rule each, and every tool unless a rule names some.
+	AllMethods bool `yaml:"allow_all_known_mcp_methods,omitempty"`
+}
+
+// JSONRPCOptions tunes a JSON-RPC endpoint.
+type JSONRPCOptions struct {
+	MaxBodyBytes int `yaml:"max_body_bytes,omitempty"`
 }
 
 // Unsupported holds the endpoint keys that Parse refuses by name.
@@ -121,8 +138,6 @@ type Unsupported struct {
 	SigningService    string          `yaml:"signing_service,omitempty"`
 	SigningRegion     string          `yaml:"signing_region,omitempty"`
 	RegisteredQueries json.RawMessage `yaml:"graphql_persisted_queries,omitempty"`
-	MCPOptions        json.RawMessage `yaml:"mcp,omitempty"`
-	JSONRPCOptions    json.RawMessage `yaml:"json_rpc,omitempty"`
 }
 
 // Binding names the provider whose credential may be sent to an endpoint.
@@ -148,6 +163,10 @@ type Match struct {
 
 	// Tool is the name in an MCP tools/call.
 	Tool *Matcher `yaml:"tool,omitempty"`
+	// Params is the long way to write Tool.
+	Params struct {
+		Name *Matcher `yaml:"name,omitempty"`
+	} `yaml:"params,omitempty"`
 
 	// Body holds conditions on the JSON body, by dotted field. A star stands for every item.
 	Body map[string]Matcher `yaml:"body,omitempty"`
@@ -159,7 +178,9 @@ type Match struct {
 type Matcher struct {
 	// Any lists globs, of which the value must match one.
 	Any []string `yaml:"any,omitempty"`
-	// Optional also accepts a request that lacks the value. With no globs, it must be lacking.
+	// Regexp is another way to match: an RE2 expression that is found anywhere in the value.
+	Regexp string `yaml:"regexp,omitempty"`
+	// Optional also matches a request that lacks the value. On its own, it matches no other.
 	Optional bool `yaml:"optional,omitempty"`
 }
 
@@ -174,7 +195,7 @@ func (m *Matcher) SetShorthand(glob string) error {
 
 // MarshalYAML implements yaml.Marshaler.
 func (m Matcher) MarshalYAML() (any, error) {
-	if len(m.Any) == 1 && !m.Optional {
+	if len(m.Any) == 1 && !m.Optional && m.Regexp == "" {
 		return m.Any[0], nil
 	}
 	type plain Matcher

@@ -1,0 +1,106 @@
+package gateway
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/forgerig/forgerig/internal/gateway/policy"
+	"github.com/forgerig/forgerig/ledger"
+)
+
+// destination is where a sandbox asked to be connected. Nothing inside a tunnel can change it.
+type destination struct {
+	host string
+	port int
+}
+
+func parseDestination(authority string, secure bool) (destination, bool) {
+	u := url.URL{Host: authority}
+	port, err := strconv.ParseUint(cmp.Or(u.Port(), defaultPort(secure)), 10, 16)
+	host := strings.TrimSuffix(strings.ToLower(u.Hostname()), ".")
+	return destination{host, int(port)}, err == nil && host != ""
+}
+
+func defaultPort(secure bool) string {
+	if secure {
+		return "443"
+	}
+	return "80"
+}
+
+func (d destination) String() string { return net.JoinHostPort(d.host, strconv.Itoa(d.port)) }
+
+func (d destination) url(secure bool) *url.URL {
+	u := &url.URL{Scheme: "http", Host: strings.TrimSuffix(d.String(), ":"+defaultPort(secure))}
+	if secure {
+		u.Scheme = "https"
+	}
+	return u
+}
+
+// serveProxy takes CONNECT requests, and plain requests in proxy form.
+func (g *Gateway) serveProxy(w http.ResponseWriter, r *http.Request) {
+	s := g.sandboxOf(r)
+	if s == nil {
+		// Not recorded: some clients send their password only after this challenge.
+		w.Header().Set("Proxy-Authenticate", `Basic realm="forgerig gateway"`)
+		writeJSON(w, http.StatusProxyAuthRequired, denial{Error: "proxy_authentication_required", Detail: "the proxy needs the token of a running sandbox"})
+		return
+	}
+	secure := r.URL.Scheme == "https"
+	to, valid := parseDestination(r.URL.Host, secure)
+	switch {
+	case !valid || r.Method != http.MethodConnect && r.URL.Scheme != "http" && !secure:
+		g.refuseConnection(w, r, to, policy.Refuse(http.StatusBadRequest, policy.CodeBadTarget, "bad-target", "a proxy request must name a host, by CONNECT or in an http URL"))
+	case r.Method != http.MethodConnect:
+		g.serveRequest(w, r, s, to, secure)
+	default:
+		if refusal := s.connect(to); refusal != nil {
+			g.refuseConnection(w, r, to, refusal)
+			return
+		}
+		// An error here means that the client has left.
+		_ = g.server.Intercept(w, r, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			g.serveRequest(w, r, s, to, r.TLS != nil)
+		}))
+	}
+}
+
+func (g *Gateway) sandboxOf(r *http.Request) *sandbox {
+	_, token, _ := (&http.Request{Header: http.Header{"Authorization": r.Header["Proxy-Authorization"]}}).BasicAuth()
+	g.mu.RLock()
+	defer g.mu.RUnlock()
+	return g.byToken[sha256.Sum256([]byte(token))]
+}
+
+func (s *sandbox) connect(to destination) *policy.Refusal {
+	if to == (destination{policy.InferenceHost, 443}) {
+		return nil
+	}
+	refusal := s.policy.Connect(to.host, to.port)
+	if refusal != nil && to.host == policy.InferenceHost {
+		refusal.Hint = "the model is at https://" + policy.InferenceHost + ", on port 443"
+	}
+	return refusal
+}
+
+func (g *Gateway) refuseConnection(w http.ResponseWriter, r *http.Request, to destination, refusal *policy.Refusal) {
+	x := ledger.Begin(g.config.Sink, w, ledger.Entry{Call: ledger.Call{Service: ledger.Gateway, Method: r.Method, Host: to.host}})
+	defer x.Finish()
+	writeRefusal(x, &policy.Request{}, refusal)
+}
+
+func (g *Gateway) handshakeFailed(host string, err error) {
+	e := ledger.Entry{
+		Call: ledger.Call{Service: ledger.Gateway, Method: http.MethodConnect, Host: host},
+		Note: ledger.Note{Rule: "tls-handshake", Hint: fmt.Sprintf("the client gave up on TLS (%v); it must trust the certificate in SSL_CERT_FILE", err)},
+	}
+	g.config.Sink.Begin(&e)
+	g.config.Sink.Finish(&e)
+}

@@ -1,0 +1,156 @@
+package gateway
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/forgerig/forgerig/internal/gateway/control"
+	"github.com/forgerig/forgerig/internal/gateway/credential"
+	"github.com/forgerig/forgerig/internal/gateway/policy"
+	"github.com/forgerig/forgerig/internal/proxy"
+	"github.com/forgerig/forgerig/internal/suggest"
+	"github.com/forgerig/forgerig/internal/yamldoc"
+)
+
+// sandboxLifetime ends a sandbox whose owner was killed before it could delete it.
+const sandboxLifetime = 24 * time.Hour
+
+// sandbox is the gateway's side of one running command. Its fields never change.
+type sandbox struct {
+	control.Sandbox
+	workspace *workspace
+	tokenHash [sha256.Size]byte
+	handle    string
+	policy    *policy.Engine
+	alive     context.Context
+	end       context.CancelFunc
+}
+
+func (g *Gateway) createSandbox(c *call) (any, error) {
+	request, err := decode[control.SandboxRequest](c)
+	if err != nil {
+		return nil, err
+	}
+	document := &policy.Document{}
+	if request.Policy != "" {
+		if document, err = policy.Parse(yamldoc.Source{Name: "policy", Data: []byte(request.Policy)}); err != nil {
+			return nil, err
+		}
+	}
+	token := rand.Text()
+	s := &sandbox{
+		Sandbox:   control.Sandbox{Name: request.Name, Owner: c.subject, Providers: request.Providers, Expires: g.config.Now().Add(sandboxLifetime).UTC()},
+		tokenHash: sha256.Sum256([]byte(token)), handle: strings.ToLower(rand.Text()[:12]), policy: policy.Compile(document),
+	}
+	return g.as(control.RoleUser, c, func(c *call) (any, error) {
+		s.workspace = c.workspace
+		if err := s.check(); err != nil {
+			return nil, err
+		}
+		s.alive, s.end = context.WithCancel(context.Background())
+		s.workspace.sandboxes[s.Name], g.byToken[s.tokenHash] = s, s
+		created := s.Sandbox
+		created.Access = &control.Access{
+			Token: token, CA: string(g.config.CA.CertPEM()), Env: s.walletLocked().Env(),
+			ProxyAddress: g.config.ProxyAddress, Network: g.config.Network,
+		}
+		return created, nil
+	})
+}
+
+func (s *sandbox) check() error {
+	if err := checkNew("sandbox", s.Name, s.workspace.sandboxes); err != nil {
+		return err
+	}
+	setBy := map[string]string{}
+	for _, name := range s.Providers {
+		attached, err := s.workspace.provider(name)
+		if err != nil {
+			return err
+		}
+		for _, variable := range attached.Env {
+			if other, taken := setBy[variable]; taken {
+				return fmt.Errorf("the providers %q and %q both set %s", other, name, variable)
+			}
+			setBy[variable] = name
+		}
+	}
+	for _, name := range s.policy.Bindings() {
+		if !slices.Contains(s.Providers, name) {
+			return fmt.Errorf("the policy binds the provider %q, which the sandbox does not have%s", name, suggest.Hint(name, s.Providers))
+		}
+	}
+	return nil
+}
+
+func (s *sandbox) walletLocked() credential.Wallet {
+	wallet := credential.Wallet{Handle: s.handle}
+	for _, name := range s.Providers {
+		if attached, ok := s.workspace.providers[name]; ok { // it is, unless the sandbox has just ended
+			wallet.Credentials = append(wallet.Credentials, attached)
+		}
+	}
+	return wallet
+}
+
+func listSandboxes(c *call) (any, error) {
+	return describeAll(c.workspace.sandboxes, func(_ string, s *sandbox) control.Sandbox { return s.Sandbox }), nil
+}
+
+// ownSandbox returns the sandbox in the path, if it is the caller's or the caller is an admin.
+func ownSandbox(c *call) (*sandbox, error) {
+	name := c.PathValue("name")
+	s := c.workspace.sandboxes[name]
+	if s == nil {
+		return nil, notFound("sandbox", name, c.workspace.sandboxes)
+	}
+	if s.Owner != c.subject && c.role() != control.RoleAdmin {
+		return nil, refuse(http.StatusForbidden, "the sandbox %q belongs to another member", name)
+	}
+	return s, nil
+}
+
+func (g *Gateway) deleteSandbox(c *call) (any, error) {
+	doomed, err := ownSandbox(c)
+	g.endSandboxes(c.workspace, func(s *sandbox) bool { return s == doomed })
+	return nil, err
+}
+
+func (g *Gateway) expireSandboxes(w *workspace) {
+	now := g.config.Now()
+	g.endSandboxes(w, func(s *sandbox) bool { return now.After(s.Expires) })
+}
+
+func (g *Gateway) endSandboxes(w *workspace, chosen func(*sandbox) bool) {
+	for name, s := range w.sandboxes {
+		if chosen(s) {
+			s.end()
+			delete(w.sandboxes, name)
+			delete(g.byToken, s.tokenHash)
+		}
+	}
+}
+
+// serveTunnel turns a control connection into one to the proxy, so that a gateway needs only one address.
+func (g *Gateway) serveTunnel(w http.ResponseWriter, r *http.Request) {
+	c, err := g.newCall(w, r)
+	if err == nil {
+		_, err = g.as(control.RoleUser, c, func(c *call) (any, error) { return ownSandbox(c) })
+	}
+	if err == nil && r.Header.Get("Upgrade") != control.TunnelProtocol {
+		err = refuse(http.StatusUpgradeRequired, "this takes an HTTP/1.1 upgrade to %s", control.TunnelProtocol)
+	}
+	if err != nil {
+		writeError(w, err)
+		return
+	}
+	if conn, err := proxy.Upgrade(w, control.TunnelProtocol); err == nil {
+		g.server.ServeConn(conn, "", http.HandlerFunc(g.serveProxy))
+	}
+}
