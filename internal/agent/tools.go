@@ -102,15 +102,16 @@ func (g githubAPI) run(ctx context.Context, arguments json.RawMessage) (Result, 
 		return Result{}, fmt.Errorf("%s %s: %w", req.Method, args.Path, err)
 	}
 	output := fmt.Sprintf("HTTP %d\n", resp.StatusCode)
-	if link := resp.Header.Get("Link"); link != "" {
-		output += "Link: " + link + "\n"
+	// The link itself is left out: GitHub spells it /repositories/ID/..., which a policy for one repository denies.
+	if strings.Contains(resp.Header.Get("Link"), `rel="next"`) {
+		output += "There is more: ask again with the next page number.\n"
 	}
 	return Result{Title: req.Method + " " + args.Path, Output: output + string(body), Failed: resp.StatusCode >= 300}, nil
 }
 
 func (g githubAPI) request(ctx context.Context, method, path string, body json.RawMessage) (*http.Request, error) {
 	root := g.root.String()
-	// A whole URL, as in a Link header, is fine while it stays on the API.
+	// A whole URL, as in GitHub's own answers, is fine while it stays on the API.
 	path = strings.TrimPrefix(path, root)
 	if target, err := url.Parse(path); path == "" || err != nil || target.Scheme != "" || target.Host != "" {
 		return nil, fmt.Errorf("the path %q is not on %s", path, root)

@@ -85,3 +85,17 @@ func breakMentions(text string) string {
 func isAlphanumeric(b byte) bool {
 	return b < unicode.MaxASCII && (unicode.IsLetter(rune(b)) || unicode.IsDigit(rune(b)))
 }
+
+// Error returns an error whose message, which may quote a model, is safe in a log. It passes nil through.
+func Error(err error) error {
+	if err == nil {
+		return nil
+	}
+	return quoting{err}
+}
+
+type quoting struct{ error }
+
+func (q quoting) Error() string { return Log(q.error.Error()) }
+
+func (q quoting) Unwrap() error { return q.error }

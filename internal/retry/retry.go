@@ -99,7 +99,7 @@ func (t *Transport) judge(req *http.Request, resp *http.Response, head []byte, e
 	}
 	if wait, limited := RateLimit(resp, head); limited {
 		// A limited request was not carried out, so even a write can be sent again.
-		wait = cmp.Or(wait, time.Second<<(attempt-1))
+		wait = cmp.Or(wait, LimitBackoff(attempt))
 		return wait, wait <= t.MaxWait
 	}
 	return Backoff(attempt), repeatable && ServerError(resp.StatusCode)
@@ -145,6 +145,9 @@ func Untrusted(err error) bool {
 
 // Backoff is the pause after the given attempt, counted from 1.
 func Backoff(attempt int) time.Duration { return firstBackoff << (2 * (attempt - 1)) }
+
+// LimitBackoff is the pause after a rate limit that names none.
+func LimitBackoff(attempt int) time.Duration { return time.Second << (attempt - 1) }
 
 // Rewind returns a copy of a request that has been sent, ready to be sent again.
 func Rewind(req *http.Request) (*http.Request, error) {
