@@ -14,14 +14,15 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/forgerig/forgerig/internal/agent/events"
+	"github.com/forgerig/forgerig/internal/gateway/control"
 	"github.com/forgerig/forgerig/internal/retry"
 	"github.com/forgerig/forgerig/internal/suggest"
 )
 
 // The protocols that the agent speaks to a model.
 const (
-	APIChat     = "chat"     // OpenAI's chat completions, which Gemini serves too
-	APIMessages = "messages" // Anthropic's messages
+	APIChat     = control.ProtocolChat     // OpenAI's chat completions, which Gemini serves too
+	APIMessages = control.ProtocolMessages // Anthropic's messages
 )
 
 // DefaultBaseURL is the gateway's route to the workspace's model.

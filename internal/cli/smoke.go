@@ -29,7 +29,9 @@ func newSmokeCommand() *cobra.Command {
 
 	command := &cobra.Command{
 		Use: "smoke", Short: "Check that an agent reaches a model through the gateway", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return fmt.Errorf("name the smoke run: %s or %s", vertex.Use, haiku.Use) },
+		RunE: func(*cobra.Command, []string) error {
+			return fmt.Errorf("name the smoke run: %s or %s", vertex.Use, haiku.Use)
+		},
 	}
 	addLaunchFlags(command.PersistentFlags(), &options, smoke.DefaultTimeout)
 	command.AddCommand(vertex, haiku)

@@ -11,6 +11,10 @@ import (
 // gap is a zero-width space. It splits a token for GitHub's parser and not for the reader.
 const gap = "\u200b"
 
+// Summons is an expression for text that could mention somebody, load an image or command a bot.
+// It serves where text can be refused but not rewritten.
+const Summons = `(?im)(^|[^a-z0-9])@[^\s@\x{200b}]|&#|&commat|!\[|<(img|picture|video)|(^|\r)[\t ]*/[a-z-]+(\s|$)`
+
 type rule struct {
 	pattern     *regexp.Regexp
 	replacement string

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 
 	"github.com/forgerig/forgerig/internal/agent"
+	"github.com/forgerig/forgerig/internal/gateway/control"
 	"github.com/forgerig/forgerig/internal/sandbox"
 )
 
@@ -41,7 +42,7 @@ func (s *Session) bundled(job Job) (program, error) {
 	const instructions = "instructions.md"
 	p := program{
 		path:  "forgerig",
-		args:  []string{"agent", "--model", s.model, "--api", s.api, "--system", instructions, "--file", "-"},
+		args:  []string{"agent", "--model", s.route.Model, "--api", s.route.Protocol, "--system", instructions, "--file", "-"},
 		env:   map[string]string{},
 		files: map[string]string{instructions: job.Instructions},
 	}
@@ -78,7 +79,7 @@ type openCodeAgent struct {
 func (s *Session) openCode(job Job) (program, error) {
 	const configFile = "opencode-config.json"
 	sdk := "@ai-sdk/openai-compatible"
-	if s.api == agent.APIMessages {
+	if s.route.Protocol == control.ProtocolMessages {
 		sdk = "@ai-sdk/anthropic"
 	}
 	// The last rule that matches wins, so the order of these keys matters.
@@ -91,7 +92,7 @@ func (s *Session) openCode(job Job) (program, error) {
 		Provider: map[string]openCodeProvider{"gateway": {
 			NPM:     sdk,
 			Options: map[string]string{"baseURL": agent.DefaultBaseURL, "apiKey": "unused"},
-			Models:  map[string]struct{}{s.model: {}},
+			Models:  map[string]struct{}{s.route.Model: {}},
 		}},
 		Agent: map[string]openCodeAgent{
 			"title":        {Disable: true},
@@ -100,7 +101,7 @@ func (s *Session) openCode(job Job) (program, error) {
 	})
 	return program{
 		path: "opencode",
-		args: []string{"run", "--format", "json", "--model", "gateway/" + s.model, "--agent", s.plan.purpose},
+		args: []string{"run", "--format", "json", "--model", "gateway/" + s.route.Model, "--agent", s.plan.purpose},
 		env: map[string]string{
 			"OPENCODE_CONFIG": sandbox.Root + "/" + configFile,
 			// These stop requests that the gateway would only deny.

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/forgerig/forgerig/internal/agent"
 	"github.com/forgerig/forgerig/internal/gateway"
 	"github.com/forgerig/forgerig/internal/gateway/control"
 	"github.com/forgerig/forgerig/internal/retry"
@@ -30,9 +29,8 @@ type Session struct {
 	client    *control.Client
 	runner    sandbox.Runner
 	workspace string
-	// model is the route's, and api the protocol that it speaks.
-	model, api string
-	undo       []func() error
+	route     control.Route
+	undo      []func() error
 }
 
 // With sets a session up, calls work, and then removes what was set up, even if the context has ended.
@@ -50,12 +48,12 @@ func (p *Plan) With(ctx context.Context, work func(*Session) error) (err error) 
 	if err := s.chooseSandbox(ctx); err != nil {
 		return err
 	}
-	if p.configured() {
-		err = s.readRoute(ctx)
-	} else {
-		err = s.createWorkspace(ctx)
+	if !p.configured() {
+		if err := s.createWorkspace(ctx); err != nil {
+			return err
+		}
 	}
-	if err != nil {
+	if err := s.readRoute(ctx); err != nil {
 		return err
 	}
 	return work(s)
@@ -63,7 +61,7 @@ func (p *Plan) With(ctx context.Context, work func(*Session) error) (err error) 
 
 // String says what runs where.
 func (s *Session) String() string {
-	return fmt.Sprintf("%s agent, %s, %s sandbox", s.plan.Agent, s.model, s.runner.Kind())
+	return fmt.Sprintf("%s agent, %s, %s sandbox", s.plan.Agent, s.route.Model, s.runner.Kind())
 }
 
 func (s *Session) connect() (err error) {
@@ -120,22 +118,13 @@ func (s *Session) readRoute(ctx context.Context) error {
 	if wanted := s.plan.Model; wanted != "" && wanted != route.Model {
 		return fmt.Errorf("the workspace %q routes to %s, not %s; its admin sets the route", s.workspace, route.Model, wanted)
 	}
-	provider, err := s.client.Provider(ctx, s.workspace, route.Provider)
-	s.model, s.api = route.Model, apiOf(provider.Type, route.Model)
-	return err
-}
-
-func apiOf(providerType, model string) string {
-	if providerType == control.Anthropic || providerType == control.Vertex && strings.HasPrefix(model, "claude") {
-		return agent.APIMessages
-	}
-	return agent.APIChat
+	s.route = route
+	return nil
 }
 
 func (s *Session) createWorkspace(ctx context.Context) error {
 	provider := *s.plan.provider
 	s.workspace = s.plan.purpose + "-" + strings.ToLower(rand.Text()[:12])
-	s.model, s.api = s.plan.Model, apiOf(provider.Type, s.plan.Model)
 	err := s.create(ctx, "the workspace "+s.workspace,
 		func(ctx context.Context) error { return s.client.CreateWorkspace(ctx, s.workspace) },
 		func(ctx context.Context) error { return s.client.DeleteWorkspace(ctx, s.workspace) })
@@ -145,10 +134,7 @@ func (s *Session) createWorkspace(ctx context.Context) error {
 	if err := s.createProvider(ctx, provider); err != nil {
 		return err
 	}
-	if err := s.setRoute(ctx, provider.Name); err != nil {
-		return fmt.Errorf("verify the route to %s: %w", s.model, err)
-	}
-	return nil
+	return s.setRoute(ctx, provider.Name)
 }
 
 func (s *Session) createProvider(ctx context.Context, provider control.Provider) error {
@@ -164,7 +150,7 @@ func (s *Session) setRoute(ctx context.Context, provider string) error {
 	// A model that thinks may take most of the run to start its answer.
 	timeout := max(control.DefaultTimeoutSeconds, int(s.plan.Timeout.Seconds()))
 	for attempt := 1; ; attempt++ {
-		err := s.client.SetRoute(ctx, s.workspace, control.Route{Provider: provider, Model: s.model, TimeoutSeconds: timeout})
+		err := s.client.SetRoute(ctx, s.workspace, control.Route{Provider: provider, Model: s.plan.Model, TimeoutSeconds: timeout})
 		refusal, refused := errors.AsType[*control.Error](err)
 		if !refused || attempt == retry.Attempts {
 			return err

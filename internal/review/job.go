@@ -13,6 +13,7 @@ import (
 
 	"github.com/forgerig/forgerig/internal/gateway/control"
 	"github.com/forgerig/forgerig/internal/gateway/policy"
+	"github.com/forgerig/forgerig/internal/inert"
 	"github.com/forgerig/forgerig/internal/launch"
 )
 
@@ -70,8 +71,10 @@ func (r *Review) policy() *policy.Document {
 		endpoint.Rules = append(endpoint.Rules, policy.Rule{Allow: policy.Match{Method: http.MethodGet, Path: policy.Literal(prefix + path)}})
 	}
 	if r.config.Publish == Direct {
+		comments := policy.Literal(prefix + r.pullPath() + "/comments")
+		endpoint.DenyRules = []policy.Match{{Method: http.MethodPost, Path: comments, Body: map[string]policy.Matcher{"body": {Regexp: inert.Summons}}}}
 		endpoint.Rules = append(endpoint.Rules, policy.Rule{Allow: policy.Match{
-			Method: http.MethodPost, Path: policy.Literal(prefix + r.pullPath() + "/comments"),
+			Method: http.MethodPost, Path: comments,
 			Body: map[string]policy.Matcher{"commit_id": policy.OneOf(r.input.Head)}, MaxCalls: new(MaxComments),
 		}})
 	}
@@ -98,7 +101,8 @@ The severity is high, medium or low. The line is one of the numbers in the diff.
 
 	directText = `Post each finding as an inline comment, %d at most, with POST %s/comments and the fields body, path,
 line (an integer: one of the numbers in the diff), side (RIGHT) and commit_id (%s).
-Never send a comment twice, and mention nobody. End with a short summary in plain text.`
+Never send a comment twice. A comment with an @ sign before a word, even in code, an HTML entity, an image or a
+slash command is refused. End with a short summary in plain text.`
 )
 
 func (r *Review) instructions(tool string) string {
