@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 
 	"github.com/forgerig/forgerig/fixtures"
+	"github.com/forgerig/forgerig/ledger"
 )
 
 // userFile is what `gcloud auth application-default login` writes. Unlike a service account's, it needs no RSA key.
@@ -85,11 +86,13 @@ func (g *google) keyFile(account string, index int) (keyFile, error) {
 		return keyFile{}, err
 	}
 	der, err := x509.MarshalPKCS8PrivateKey(key)
+	private := string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}))
+	g.cfg.Secrets.Add(ledger.Secret{Name: "private-key:" + account, Value: private, Service: ledger.Identity})
 	return keyFile{
 		Type:           "service_account",
 		ProjectID:      g.cfg.World.Providers.ProjectID(),
 		PrivateKeyID:   keyID(key),
-		PrivateKey:     string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der})),
+		PrivateKey:     private,
 		ClientEmail:    g.email(account),
 		ClientID:       fmt.Sprintf("1%020d", index+1),
 		AuthURI:        "https://accounts.google.com/o/oauth2/auth",

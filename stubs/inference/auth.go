@@ -68,10 +68,8 @@ func (q *request) checkAnthropicKey() *refusal {
 	switch {
 	case cmp.Or(key, q.bearer()) == q.keys.Anthropic:
 		return nil
-	case key != "":
+	case key != "" || q.bearer() != "":
 		return unauthorized(ruleBadCredential, "invalid x-api-key").because("send $ANTHROPIC_API_KEY")
-	case q.bearer() != "":
-		return unauthorized(ruleBadCredential, "Invalid bearer token").because("send $ANTHROPIC_API_KEY in x-api-key")
 	}
 	return unauthorized(ruleNoCredential, "x-api-key header is required")
 }

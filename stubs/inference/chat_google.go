@@ -1,6 +1,7 @@
 package inference
 
 import (
+	"cmp"
 	"strings"
 	"sync"
 
@@ -8,20 +9,42 @@ import (
 )
 
 // Google ignores the parameters that it does not know.
-var googleChatShape = sync.OnceValue(func() *shape.Shape { return shape.Open(chatFields(text), "model", "messages") })
+var googleChatShape = sync.OnceValue(func() *shape.Shape { return shape.Open(chatFields(text, 512), "model", "messages") })
 
 // checkGoogleChat checks a chat request to Gemini or Vertex, which turn it into a Gemini request and apply those rules.
 func checkGoogleChat(q *request, c *conversation) *refusal {
 	if refused := checkOpenAI(googleChatShape(), q.body); refused != nil {
 		return refused
 	}
-	if q.provider == gemini {
+	switch publisher, model, _ := strings.Cut(q.model, "/"); {
+	case q.provider == gemini:
 		q.model = strings.TrimPrefix(q.model, "models/")
-	} else if publisher, model, _ := strings.Cut(q.model, "/"); publisher == "" || model == "" {
+	case publisher == "" || model == "":
 		return invalid("model-without-publisher", "Malformed publisher model (`model`: '%s') for the 'openapi' request endpoint ID; "+
 			"expected '<publisher>/<model>'.", q.model)
-	} else {
+	default:
 		q.publisher, q.model = publisher, model
 	}
-	return nil
+	return cmp.Or(checkGeminiNames(c.tools), q.checkGeminiTurns(chatTurns(q.body.Get("messages").Members())))
+}
+
+// chatTurns turns messages into Gemini's turns, in which the results of parallel calls are one.
+func chatTurns(messages []*shape.Value) []geminiTurn {
+	var turns []geminiTurn
+	for _, message := range messages {
+		switch kind, last := openAIRole(message.Get("role").Str), len(turns)-1; {
+		case kind == systemPart:
+		case kind == resultPart && last >= 0 && turns[last].results > 0:
+			turns[last].results++
+		case kind == resultPart:
+			turns = append(turns, geminiTurn{results: 1})
+		default:
+			turn := geminiTurn{byModel: kind == assistantPart}
+			for _, call := range message.Get("tool_calls").Members() {
+				turn.addCall(openAIToolName(call), call.Get("extra_content", "google", "thought_signature").Str)
+			}
+			turns = append(turns, turn)
+		}
+	}
+	return turns
 }

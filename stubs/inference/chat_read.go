@@ -13,10 +13,10 @@ import (
 // chatDialect is OpenAI's chat completions, which Gemini and Vertex also offer.
 type chatDialect struct{}
 
-func openAIName() *shape.Shape { return text.AtLeast(1).Matching(`^[a-zA-Z0-9_-]+$`) }
+func openAIName() *shape.Shape { return text.AtLeast(1).AtMost(64).Matching(`^[a-zA-Z0-9_-]+$`) }
 
-// chatFields describes what every provider reads of a request, given its rule for a tool's name.
-func chatFields(name *shape.Shape) shape.Fields {
+// chatFields describes what every provider reads of a request, given its rules for tools.
+func chatFields(name *shape.Shape, maxTools float64) shape.Fields {
 	content := shape.List(shape.Union("type", shape.Fields{
 		"text":                           shape.Open(shape.Fields{"text": text}, "text"),
 		"image_url":                      shape.Open(shape.Fields{"image_url": shape.Open(shape.Fields{"url": text}, "url")}, "image_url"),
@@ -35,14 +35,14 @@ func chatFields(name *shape.Shape) shape.Fields {
 	})
 	tool := shape.Union("type", shape.Fields{
 		"function": shape.Open(shape.Fields{
-			"function": shape.Open(shape.Fields{"name": name.AtMost(128), "description": text, "parameters": object, "strict": boolean}, "name"),
+			"function": shape.Open(shape.Fields{"name": name, "description": text, "parameters": object, "strict": boolean}, "name"),
 		}, "function"),
 		"custom": shape.Open(shape.Fields{"custom": shape.Open(shape.Fields{"name": name}, "name")}, "custom"),
 	})
 	return shape.Fields{
 		"model":                              text,
 		"messages":                           shape.List(message).AtLeast(1),
-		"tools":                              shape.List(tool).AtMost(128),
+		"tools":                              shape.List(tool).AtMost(maxTools),
 		"tool_choice":                        shape.Enum("none", "auto", "required").Or(shape.Object),
 		"max_tokens max_completion_tokens":   integer.AtLeast(1),
 		"n":                                  integer.AtLeast(1).AtMost(128),
@@ -60,14 +60,14 @@ func chatFields(name *shape.Shape) shape.Fields {
 }
 
 var openAIChatShape = sync.OnceValue(func() *shape.Shape {
-	s := shape.Closed(chatFields(openAIName()), "messages")
+	s := shape.Closed(chatFields(openAIName(), 128), "messages")
 	s.Define(shape.Fields{
 		"stop":              shape.List(text).AtMost(4).Or(shape.String),
 		"logprobs store":    boolean,
 		"seed top_logprobs": integer,
 		"metadata":          shape.Map(text),
-		"reasoning_effort service_tier verbosity user safety_identifier prompt_cache_key prompt_cache_retention": text,
-		"audio function_call functions logit_bias modalities prediction web_search_options":                      anything,
+		"reasoning_effort service_tier verbosity user safety_identifier prompt_cache_key prompt_cache_retention":            text,
+		"audio function_call functions logit_bias modalities moderation prediction prompt_cache_options web_search_options": anything,
 	})
 	return s
 })

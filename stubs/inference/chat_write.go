@@ -1,9 +1,6 @@
 package inference
 
-import (
-	"net/http"
-	"strings"
-)
+import "net/http"
 
 type chatCompletion struct {
 	ID      string       `json:"id"`
@@ -91,12 +88,6 @@ func chatCalls(q *request, r *reply) []chatCall {
 		}
 	}
 	return calls
-}
-
-// needsSignature reports whether a model is Gemini 3 or later.
-func needsSignature(model string) bool {
-	version, isGemini := strings.CutPrefix(model, "gemini-")
-	return isGemini && version >= "3" && version < ":"
 }
 
 func (chatDialect) whole(q *request, _ *conversation, r *reply) any {

@@ -23,6 +23,7 @@ type conversation struct {
 	tools     []string
 	toolBytes int
 	choice    toolChoice
+	// maxTokens is zero for no limit, and negative for a limit of zero.
 	maxTokens int
 	stops     []string
 	stream    bool

@@ -2,7 +2,6 @@ package inference
 
 import (
 	"crypto/sha256"
-	"encoding/base64"
 	"encoding/hex"
 	"strconv"
 	"strings"
@@ -39,16 +38,16 @@ const (
 	finishFiltered
 )
 
+const idLength = 24
+
 func newID(seed string, n int) string {
 	sum := sha256.Sum256([]byte(seed + "/" + strconv.Itoa(n)))
-	return hex.EncodeToString(sum[:12])
+	return hex.EncodeToString(sum[:idLength/2])
 }
 
 // signature stands for the proof with which a provider recognises its own thinking when it comes back.
-func signature(of string) string {
-	sum := sha256.Sum256([]byte("signature/" + of))
-	return base64.StdEncoding.EncodeToString(sum[:])
-}
+// Being hex, it reads the same in both of the base64 alphabets that clients encode it in again.
+func signature(of string) string { return newID("signature/"+of, 0) }
 
 func (r *reply) thoughtTokens() int { return tokensIn(len(r.thought)) }
 

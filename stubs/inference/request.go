@@ -1,6 +1,7 @@
 package inference
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -51,7 +52,7 @@ func (q *request) serve() *refusal {
 	if q.route.serve == nil {
 		return unmodelled(q.r.Method + " " + q.r.URL.Path)
 	}
-	if refused := q.checkProject(); refused != nil {
+	if refused := cmp.Or(q.checkProject(), q.checkClaudeVersion()); refused != nil {
 		return refused
 	}
 	if q.r.Method == http.MethodPost {

@@ -203,11 +203,11 @@ func checkRoute(f ledger.Filter) error {
 func overlap(glob, segments []string) bool {
 	switch {
 	case slices.Equal(segments, []string{"**"}):
-		// The rest of an endpoint that is not modelled is unknown, so the glob must have named its start.
 		return true
 	case len(glob) == 0:
 		return len(segments) == 0
 	case glob[0] == "**":
+		// Any rest of an endpoint that is not modelled would match, and so hide a typo after the stars.
 		return overlap(glob[1:], segments) || len(segments) > 0 && !slices.Contains(segments[1:], "**") && overlap(glob, segments[1:])
 	case len(segments) == 0:
 		return false

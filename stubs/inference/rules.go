@@ -36,6 +36,18 @@ var (
 	object   = shape.Of(shape.Object)
 )
 
+func ruleOf(m shape.Mistake) string {
+	switch m.Problem {
+	case shape.Missing:
+		return ruleMissingField
+	case shape.Unknown:
+		return ruleUnknownField
+	case shape.WrongKind:
+		return ruleWrongType
+	}
+	return ruleBadValue
+}
+
 func tooDeep() *refusal { return tooLarge(fmt.Sprintf("%d levels of nesting", shape.MaxDepth)) }
 
 func setOf(names []string) map[string]bool {

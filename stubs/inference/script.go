@@ -52,7 +52,7 @@ func (q *request) replyTo(c *conversation) (*reply, *refusal) {
 	}
 	r.input = c.tokens()
 	r.stopAt(c.stops)
-	if c.maxTokens > 0 && r.outputTokens() > c.maxTokens {
+	if c.maxTokens != 0 && r.outputTokens() > c.maxTokens {
 		r.limit(c.maxTokens)
 	}
 	q.spoil(r)

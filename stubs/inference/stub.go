@@ -37,11 +37,12 @@ type Keys struct {
 
 // Stub is a stubs.Service.
 type Stub struct {
-	links  Links
-	keys   Keys
-	now    func() time.Time
-	world  *fixtures.World
-	script *script
+	links     Links
+	keys      Keys
+	now       func() time.Time
+	world     *fixtures.World
+	script    *script
+	responses responseStore
 	// expired holds the minted Google tokens that a fault has expired.
 	expired sync.Map
 }

@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,7 +39,7 @@ type Mistake struct {
 	Size float64
 }
 
-// Check returns the mistakes in a document. A null stands for an optional member that was left out.
+// Check returns the mistakes in a document.
 func (s *Shape) Check(v *Value) []Mistake {
 	var c checker
 	c.check(s, v, 0)
@@ -132,6 +133,7 @@ func (c *checker) checkUnion(s *Shape, v *Value, depth int) {
 	case variant != nil:
 		v.variant = name
 		c.check(variant, v, depth)
+	case s.otherTags != nil && s.otherTags.MatchString(name):
 	case tag.Set():
 		c.report(Mistake{Problem: UnknownVariant, At: tag, Want: s})
 	default:
@@ -152,7 +154,7 @@ func (c *checker) checkFields(s *Shape, v *Value, depth int) {
 		switch field := s.fields[member.Key]; {
 		case field == nil && s.closed:
 			c.report(Mistake{Problem: Unknown, At: member, Want: s})
-		case field != nil && (member.Set() || slices.Contains(s.required, member.Key)):
+		case field != nil && (member.Set() || field.notNull || slices.Contains(s.required, member.Key)):
 			c.check(field, member, depth+1)
 		}
 	}
@@ -169,9 +171,11 @@ func normalise(s *Shape, v *Value) {
 		v.Kind, v.Str = String, s.Enum[min(max(v.Int(), 0), len(s.Enum)-1)]
 	case s.Enum != nil:
 		v.Str = strings.ToUpper(v.Str)
-	case s.Kinds&^(Integer|Number) == 0 && v.Kind == String:
-		if _, err := strconv.ParseFloat(v.Str, 64); err == nil {
+	case s.Kinds&^(Integer|Number) == 0 && v.Kind&(String|Number) != 0:
+		if n, err := strconv.ParseFloat(strings.Trim(v.Raw, `"`), 64); err == nil && n == math.Trunc(n) {
 			v.Kind = Integer
+		} else if err == nil {
+			v.Kind = Number
 		}
 	}
 }

@@ -17,14 +17,16 @@ type Shape struct {
 	Min, Max float64
 	Pattern  *regexp.Regexp
 
-	fields   Fields
-	required []string
-	closed   bool
-	items    *Shape
-	values   *Shape
-	tag      string
-	untagged string
-	variants Fields
+	notNull   bool
+	fields    Fields
+	required  []string
+	closed    bool
+	items     *Shape
+	values    *Shape
+	tag       string
+	untagged  string
+	otherTags *regexp.Regexp
+	variants  Fields
 }
 
 // Fields holds shapes by name. A key may give several names, parted by spaces.
@@ -95,9 +97,21 @@ func (s Shape) Default(variant string) *Shape {
 	return &s
 }
 
+// OtherTags lets a Union take, unchecked, an object whose tag matches a regular expression.
+func (s Shape) OtherTags(pattern string) *Shape {
+	s.otherTags = regexp.MustCompile(pattern)
+	return &s
+}
+
 // Or also takes values of other kinds.
 func (s Shape) Or(kinds Kind) *Shape {
 	s.Kinds |= kinds
+	return &s
+}
+
+// NotNull refuses null, which otherwise stands for an optional field that was left out.
+func (s Shape) NotNull() *Shape {
+	s.notNull = true
 	return &s
 }
 

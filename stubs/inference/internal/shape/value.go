@@ -16,7 +16,7 @@ const MaxValues = 1_000_000
 // Kind is a JSON type, or a set of them.
 type Kind uint8
 
-// The JSON types. A whole number is an Integer, and a shape that takes a Number takes that too.
+// The JSON types. A number without a point is an Integer, and a shape that takes a Number takes that too.
 const (
 	Null Kind = 1 << iota
 	String
@@ -65,7 +65,7 @@ func newValue(r gjson.Result) *Value {
 	switch {
 	case r.Type == gjson.String:
 		v.Kind = String
-	case r.Type == gjson.Number && r.Num == float64(int64(r.Num)):
+	case r.Type == gjson.Number && !strings.ContainsAny(r.Raw, ".eE"):
 		v.Kind = Integer
 	case r.Type == gjson.Number:
 		v.Kind = Number

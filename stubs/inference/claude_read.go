@@ -1,0 +1,103 @@
+package inference
+
+import (
+	"cmp"
+	"net/http"
+	"strings"
+
+	"github.com/forgerig/forgerig/stubs/inference/internal/shape"
+)
+
+// claudeDialect is Anthropic's Messages API, direct and on Vertex.
+type claudeDialect struct{}
+
+// checkClaudeVersion applies to every endpoint of Anthropic's own. Vertex takes the version in the body.
+func (q *request) checkClaudeVersion() *refusal {
+	switch version := q.r.Header.Get("Anthropic-Version"); {
+	case q.provider != anthropic || version == "2023-06-01":
+		return nil
+	case version == "":
+		return invalidClaude(ruleMissingField, "anthropic-version: header is required")
+	default:
+		return invalidClaude(ruleBadValue, "anthropic-version: %q is not a valid version", version)
+	}
+}
+
+func (claudeDialect) read(q *request) (*conversation, *refusal) {
+	body, counting := q.body, q.route.op == opClaudeCount
+	if refused := checkClaude(claudeShapes()[claudeForm{q.provider == vertex, counting}], body); refused != nil {
+		return nil, refused
+	}
+	betas := strings.Join(q.r.Header.Values("Anthropic-Beta"), ",") + body.Get("anthropic_beta").Raw
+	for field := range strings.FieldsSeq(claudeBetaFields) {
+		if body.Get(field).Set() && betas == "" {
+			return nil, invalidClaude(ruleUnknownField, "%s: Extra inputs are not permitted", field).because("%s needs its anthropic-beta header", field)
+		}
+	}
+	q.model = cmp.Or(q.model, body.Get("model").Str)
+	c, messages, version := readClaude(body), body.Get("messages").Members(), claudeVersion(q.model)
+	return c, cmp.Or(
+		checkClaudeText("system", body.Get("system")),
+		checkClaudeMessages(messages, version),
+		checkClaudePairs(messages),
+		checkClaudeTools(body, c),
+		checkClaudeSampling(body, version),
+		checkClaudeThinking(body, c, betas),
+		checkClaudeCaching(body),
+	)
+}
+
+func readClaude(body *shape.Value) *conversation {
+	choice := body.Get("tool_choice")
+	mode := choice.Get("type").Str
+	c := &conversation{
+		stream:    body.Get("stream").True(),
+		maxTokens: cmp.Or(body.Get("max_tokens").Int(), -1),
+		stops:     body.Get("stop_sequences").Strings(),
+		toolBytes: len(body.Get("tools").Raw),
+		choice: toolChoice{
+			none: mode == "none", required: mode == "any" || mode == "tool",
+			single: choice.Get("disable_parallel_tool_use").True(), only: choice.Get("name").Strings(),
+		},
+	}
+	for _, tool := range body.Get("tools").Members() {
+		if name := tool.Get("name"); name.Set() {
+			c.tools = append(c.tools, name.Str)
+		}
+	}
+	if system := body.Get("system"); system.Set() {
+		c.addContent(systemPart, system)
+	}
+	for _, message := range body.Get("messages").Members() {
+		c.addClaudeContent(openAIRole(message.Get("role").Str), message.Get("content"))
+	}
+	return c
+}
+
+func (c *conversation) addClaudeContent(kind partKind, content *shape.Value) {
+	if content.Kind == shape.String {
+		c.add(kind, content.Str)
+	}
+	for _, block := range content.Members() {
+		switch block.Get("type").Str {
+		case "tool_use":
+			c.addCall(block.Get("id").Str, block.Get("name").Str, block.Get("input").Raw)
+		case "tool_result":
+			c.addContent(resultPart, block.Get("content"))
+		case "text":
+			c.add(kind, block.Get("text").Str)
+		case "document":
+			if source := block.Get("source"); source.Get("type").Str == "text" {
+				c.add(kind, source.Get("data").Str)
+			}
+		}
+	}
+}
+
+func countClaudeTokens(q *request) *refusal {
+	c, refused := q.converse(claudeDialect{}.read)
+	if refused == nil {
+		q.writeJSON(http.StatusOK, map[string]int{"input_tokens": c.tokens()})
+	}
+	return refused
+}
