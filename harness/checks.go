@@ -75,6 +75,7 @@ func (r *Rig) Check() error {
 
 // Findings returns the failures of the closing checks so far, less those that were allowed.
 func (r *Rig) Findings() []ledger.Finding {
+	r.settle()
 	var findings []ledger.Finding
 	for e := range r.ledger.Flagged() {
 		findings = append(findings, ledger.Finding{Check: e.Check, Message: e.Summary() + ": " + e.Hint, Seq: e.Seq})

@@ -91,6 +91,7 @@ func (r *Rig) Run(ctx context.Context, command Command, out io.Writer) error {
 		return fmt.Errorf("%s cannot be negated with !", name)
 	}
 	command.Args = command.Args[1:]
+	r.settle()
 	err := spec.run(ctx, call{command, r, out})
 	if errors.Is(err, errUsage) {
 		return fmt.Errorf("usage: %s %s", name, spec.usage)

@@ -17,6 +17,7 @@ import (
 	"github.com/forgerig/forgerig/certgen"
 	"github.com/forgerig/forgerig/fixtures"
 	"github.com/forgerig/forgerig/internal/proxy"
+	"github.com/forgerig/forgerig/internal/seal"
 	"github.com/forgerig/forgerig/internal/tempdir"
 	"github.com/forgerig/forgerig/ledger"
 	"github.com/forgerig/forgerig/stubs"
@@ -29,6 +30,8 @@ type Config struct {
 	Keys *certgen.Keys
 	// Sandbox is the value of FORGERIG_SANDBOX. The default is "process".
 	Sandbox string
+	// Sealed is set by the sealed backend, in the process that it started.
+	Sealed bool
 }
 
 // Rig is a running rig. It is safe for concurrent use.
@@ -46,6 +49,7 @@ type Rig struct {
 	ledger   *ledger.Ledger
 	server   *proxy.Server
 	services services
+	sealed   *seal.Network
 	// direct maps the address of each direct port to its handler.
 	direct  map[string]http.Handler
 	traps   traps
@@ -77,7 +81,7 @@ func Start(config Config) (*Rig, error) {
 	r := &Rig{config: config, clock: &Clock{}, direct: map[string]http.Handler{}}
 	r.close = sync.OnceValue(r.runClosers)
 	r.env = sync.OnceValues(r.buildEnv)
-	for _, step := range []func() error{CheckGit, r.applyDefaults, r.makeDir, r.startServices, r.listen, r.startControl} {
+	for _, step := range []func() error{CheckGit, r.applyDefaults, r.makeDir, r.startServices, r.listen, r.listenSealed, r.startControl} {
 		if err := step(); err != nil {
 			return nil, errors.Join(err, r.Close())
 		}

@@ -3,6 +3,7 @@
 package backend
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -13,17 +14,24 @@ import (
 	"github.com/forgerig/forgerig/internal/suggest"
 )
 
-// Backend is one way to run a scenario. Open, Prepare and Close run in the parent, and Start in the child.
+// Backend is one way to run a scenario. Open, Launch and Close run in the parent, and Start in the child.
 type Backend interface {
 	Name() string
 	// Open checks that the backend works here, and sets up what a run's children share.
-	Open(ctx context.Context) error
-	// Prepare adjusts a child's command before it starts. The data is handed to Start.
-	Prepare(ctx context.Context, cmd *exec.Cmd, world *fixtures.World) (data json.RawMessage, err error)
+	// What it returns is handed to Start in each of them.
+	Open(ctx context.Context) (shared json.RawMessage, err error)
+	// Launch starts a child, whose temporary files are in dir.
+	Launch(cmd *exec.Cmd, world *fixtures.World, dir string) error
 	// Start starts the child's rig.
-	Start(config harness.Config, data json.RawMessage) (*harness.Rig, error)
+	Start(config harness.Config, shared json.RawMessage) (*harness.Rig, error)
 	// Close removes what Open set up.
 	Close() error
+}
+
+// Opened is a backend that is ready to launch children.
+type Opened struct {
+	Backend
+	shared json.RawMessage
 }
 
 // Process is the backend that isolates nothing: programs reach the rig through their proxy variables.
@@ -33,12 +41,10 @@ type Process struct{}
 func (Process) Name() string { return "process" }
 
 // Open implements Backend.
-func (Process) Open(context.Context) error { return nil }
+func (Process) Open(context.Context) (json.RawMessage, error) { return nil, nil }
 
-// Prepare implements Backend.
-func (Process) Prepare(context.Context, *exec.Cmd, *fixtures.World) (json.RawMessage, error) {
-	return nil, nil
-}
+// Launch implements Backend.
+func (Process) Launch(cmd *exec.Cmd, _ *fixtures.World, _ string) error { return cmd.Start() }
 
 // Start implements Backend.
 func (Process) Start(config harness.Config, _ json.RawMessage) (*harness.Rig, error) {
@@ -50,22 +56,22 @@ func (Process) Close() error { return nil }
 
 // Open opens the named backend, or the default one for an empty name. Extra backends join the
 // built-in ones. The notice, if any, is one line for the user about the choice.
-func Open(ctx context.Context, name string, extra ...Backend) (b Backend, notice string, err error) {
+func Open(ctx context.Context, name string, extra ...Backend) (b Opened, notice string, err error) {
 	if err := harness.CheckGit(); err != nil {
-		return nil, "", err
+		return b, "", err
 	}
-	if name == "" {
-		name = Process{}.Name()
+	if b.Backend, err = find(cmp.Or(name, Sealed{}.Name()), extra); err != nil {
+		return b, "", err
 	}
-	if b, err = find(name, extra); err != nil {
-		return nil, "", err
+	if b.shared, err = b.Backend.Open(ctx); err != nil && name == "" {
+		return Opened{Backend: Process{}}, "using the process backend, where a program that ignores HTTPS_PROXY goes unseen: " + err.Error(), nil
 	}
-	return b, "", b.Open(ctx)
+	return b, "", err
 }
 
 func find(name string, extra []Backend) (Backend, error) {
 	var names []string
-	for _, b := range append([]Backend{Process{}}, extra...) {
+	for _, b := range append([]Backend{Sealed{}, Process{}}, extra...) {
 		if b.Name() == name {
 			return b, nil
 		}

@@ -39,7 +39,7 @@ type Task[J, R any] struct {
 
 // Launch says how to start a child.
 type Launch struct {
-	Backend Backend
+	Backend Opened
 	// World is the one that the child will load.
 	World *fixtures.World
 	// Attached gives the child this process's standard streams and terminal.
@@ -73,10 +73,13 @@ func (t Task[J, R]) Run(ctx context.Context, launch Launch, job J) (result R, er
 	if err != nil {
 		return result, err
 	}
-	if err := t.writeOrder(ctx, dir, cmd, launch, job); err != nil {
+	if err := t.writeOrder(dir, launch, job); err != nil {
 		return result, err
 	}
-	runErr := cmd.Run()
+	runErr := launch.Backend.Launch(cmd, launch.World, dir)
+	if runErr == nil {
+		runErr = cmd.Wait()
+	}
 
 	var out outcome[R]
 	if data, err := os.ReadFile(filepath.Join(dir, outcomeFile)); err != nil || json.Unmarshal(data, &out) != nil {
@@ -111,15 +114,13 @@ func childCommand(ctx context.Context, dir string, attached bool, output *bytes.
 	return cmd, nil
 }
 
-func (t Task[J, R]) writeOrder(ctx context.Context, dir string, cmd *exec.Cmd, launch Launch, job J) error {
+func (t Task[J, R]) writeOrder(dir string, launch Launch, job J) error {
 	keys, err := harness.SharedKeys()
 	if err != nil {
 		return err
 	}
 	o := order{Task: t.Name, Backend: launch.Backend.Name(), Keys: keys.Only(launch.World.KeyPurposes()...)}
-	if o.BackendData, err = launch.Backend.Prepare(ctx, cmd, launch.World); err != nil {
-		return err
-	}
+	o.BackendData = launch.Backend.shared
 	if o.Job, err = json.Marshal(job); err != nil {
 		return fmt.Errorf("encode the job: %w", err)
 	}

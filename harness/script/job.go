@@ -138,7 +138,7 @@ func (s *Session) conclude(compiled string) {
 	case s.mistaken:
 		r.Status = Invalid
 	case len(messages) > 0:
-		r.Status = Failed
+		r.Status, messages = Failed, append(messages, s.Rig.Hints()...)
 	case s.reporter.skipped:
 		r.Status, messages = Skipped, []string{cmp.Or(s.reporter.reason, "the script gives no reason")}
 	default:

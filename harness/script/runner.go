@@ -41,7 +41,7 @@ type Runner struct {
 	Notice string
 
 	options Options
-	backend backend.Backend
+	backend backend.Opened
 	// binDir holds the extensions' programs.
 	binDir string
 }

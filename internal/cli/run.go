@@ -31,6 +31,8 @@ type runResult struct {
 	Status int `json:"status"`
 	// Checks is the message of the closing checks that failed.
 	Checks string `json:"checks"`
+	// Hints may explain why the command failed.
+	Hints []string `json:"hints"`
 }
 
 var runTask = backend.Task[runJob, runResult]{Name: "run", Do: runInRig}
@@ -73,6 +75,9 @@ func (j runJob) launch(cmd *cobra.Command, backendName string) (err error) {
 	if err != nil {
 		return err
 	}
+	for _, hint := range result.Hints {
+		cmd.PrintErrln("forgerig:", hint)
+	}
 	if result.Checks != "" {
 		cmd.PrintErrln("forgerig:", result.Checks)
 		if result.Status == 0 {
@@ -99,7 +104,9 @@ func runInRig(ctx context.Context, host backend.Host, j runJob) (result runResul
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		return result, fmt.Errorf("cannot run %s: %w", j.Args[0], err)
 	}
-	result.Status = proctree.Status(cmd.ProcessState)
+	if result.Status = proctree.Status(cmd.ProcessState); result.Status != 0 {
+		result.Hints = rig.Hints()
+	}
 	if err := rig.Check(); err != nil {
 		result.Checks = err.Error()
 	}

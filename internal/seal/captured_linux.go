@@ -79,10 +79,10 @@ func (n *Network) Settle() {
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	for _, name := range n.idle {
-		n.report(Attempt{Protocol: DNS, Host: name})
+	for _, attempt := range n.answered {
+		n.report(attempt)
 	}
-	n.idle = nil
+	n.answered = nil
 }
 
 func (n *Network) drain(protocol string, fd uintptr) {
@@ -94,7 +94,7 @@ func (n *Network) drain(protocol string, fd uintptr) {
 		if err != nil {
 			return
 		}
-		n.missedLocked(protocol, target(protocol, packet, from))
+		n.sawLocked(protocol, target(protocol, packet, from), false)
 	}
 }
 

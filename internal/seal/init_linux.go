@@ -8,9 +8,12 @@ import (
 	"os"
 	"os/signal"
 	"strconv"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/forgerig/forgerig/internal/tempdir"
 )
 
 // forwarded are the signals that the first process passes on to the command.
@@ -35,7 +38,11 @@ func runInit(controlFD int) int {
 	signals := make(chan os.Signal, len(forwarded))
 	signal.Notify(signals, forwarded...)
 
-	pid, err := setUp(control, controlFD)
+	var p plan
+	if gob.NewDecoder(control).Decode(&p) != nil {
+		return 1 // the parent has gone
+	}
+	pid, err := setUp(control, &p, controlFD)
 	if err != nil {
 		_, _ = packets{control}.Write(fmt.Appendf(nil, "%c%v", replyFailed, err))
 		return 1
@@ -44,9 +51,16 @@ func runInit(controlFD int) int {
 	if pid == 0 {
 		return 0
 	}
+	var ending sync.Mutex
+	defer ending.Lock()
 	go func() {
 		_, _ = io.Copy(io.Discard, control) // until the parent has ended, however it does
-		syscall.Exit(128 + int(unix.SIGKILL))
+		ending.Lock()
+		defer ending.Unlock()
+		_ = unix.Kill(-1, unix.SIGKILL) // every other process of the seal
+		if p.Scratch != "" {
+			_ = tempdir.Remove(p.Scratch)
+		}
 	}()
 	go func() {
 		for received := range signals {
@@ -59,15 +73,11 @@ func runInit(controlFD int) int {
 }
 
 // setUp builds the seal and starts the command, whose process id it returns.
-func setUp(control *net.UnixConn, inherited int) (int, error) {
-	var p plan
-	if err := gob.NewDecoder(control).Decode(&p); err != nil {
-		return 0, fmt.Errorf("read the seal's plan: %w", err)
-	}
-	if err := setUpFiles(&p); err != nil {
+func setUp(control *net.UnixConn, p *plan, inherited int) (int, error) {
+	if err := setUpFiles(p); err != nil {
 		return 0, fmt.Errorf("set up the mount namespace: %w", err)
 	}
-	captured, err := setUpNetwork(control, &p)
+	captured, err := setUpNetwork(control, p)
 	if err != nil {
 		return 0, fmt.Errorf("set up the network namespace: %w", err)
 	}

@@ -1,6 +1,7 @@
 package seal
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"net/netip"
@@ -22,21 +23,24 @@ var (
 )
 
 // maxNames bounds the memory that a program can use up by asking for ever new names.
-const maxNames = 100_000
+const maxNames = 10_000
 
 // The protocols of an Attempt.
 const (
 	TCP = "TCP"
 	UDP = "UDP"
-	DNS = "DNS" // a name was looked up, and nothing was sent to it
+	DNS = "DNS"
 )
 
-// Attempt is a try at reaching something outside the seal, other than on ports 80 and 443.
+// Attempt is a try at reaching something outside the seal.
 type Attempt struct {
 	Protocol string
 	// Host is the name that the program asked for, or else the address.
 	Host string
 	Port int
+	// Answered is set for a lookup, and for a connection to port 80 or 443. Of these, only the last
+	// for each host is reported, and not until Settle: a request usually follows, and says more.
+	Answered bool
 }
 
 // network is what a capturing command knows of the traffic in its seal.
@@ -49,9 +53,8 @@ type network struct {
 	addresses map[string]netip.Addr
 	names     map[netip.Addr]string
 	last      netip.Addr
-	// idle holds the names that were looked up, and neither used nor reported since.
-	idle    []string
-	refused []int
+	answered  []Attempt
+	refused   []int
 }
 
 // Refused returns the loopback ports at which a connection found nothing listening, in order.
@@ -67,37 +70,23 @@ func (n *network) Refused() []int {
 	})
 }
 
-// Host returns the name that a captured connection was meant for, or else its address.
-func (n *network) Host(conn net.Conn) string {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return n.useLocked(destination(conn).Addr())
-}
-
-func destination(conn net.Conn) netip.AddrPort {
-	address := conn.LocalAddr().(*net.TCPAddr).AddrPort()
-	return netip.AddrPortFrom(address.Addr().Unmap(), address.Port())
-}
-
-func isOwn(address netip.Addr) bool { return address.IsLoopback() || address == ownAddress }
-
-func (n *network) useLocked(address netip.Addr) string {
-	name, ok := n.names[address]
-	if !ok {
-		return address.String()
-	}
-	n.idle = slices.DeleteFunc(n.idle, func(idle string) bool { return idle == name })
-	return name
-}
-
-// missedLocked takes note of traffic that nothing received.
-func (n *network) missedLocked(protocol string, to netip.AddrPort) {
+// sawLocked takes note of traffic. It returns false for that to the seal's own addresses.
+func (n *network) sawLocked(protocol string, to netip.AddrPort, answered bool) bool {
 	port := int(to.Port())
-	if !isOwn(to.Addr()) {
-		n.report(Attempt{protocol, n.useLocked(to.Addr()), port})
-	} else if protocol == TCP && !slices.Contains(n.refused, port) {
-		n.refused = append(n.refused, port)
+	if to.Addr().IsLoopback() || to.Addr() == ownAddress {
+		if protocol == TCP && !slices.Contains(n.refused, port) {
+			n.refused = append(n.refused, port)
+		}
+		return false
 	}
+	attempt := Attempt{protocol, cmp.Or(n.names[to.Addr()], to.Addr().String()), port, answered}
+	n.answered = slices.DeleteFunc(n.answered, func(earlier Attempt) bool { return earlier.Host == attempt.Host })
+	if answered {
+		n.answered = append(n.answered, attempt)
+	} else {
+		n.report(attempt)
+	}
+	return true
 }
 
 // capturing is a listener on every address that leaves loopback looking unused.
@@ -112,14 +101,13 @@ func (l capturing) Accept() (net.Conn, error) {
 		if err != nil {
 			return nil, err
 		}
-		to := destination(conn)
-		if !isOwn(to.Addr()) {
-			l.network.Host(conn)
+		to := conn.LocalAddr().(*net.TCPAddr).AddrPort()
+		l.network.mu.Lock()
+		outward := l.network.sawLocked(TCP, netip.AddrPortFrom(to.Addr().Unmap(), to.Port()), true)
+		l.network.mu.Unlock()
+		if outward {
 			return conn, nil
 		}
-		l.network.mu.Lock()
-		l.network.missedLocked(TCP, to)
-		l.network.mu.Unlock()
 		relay.Reset(conn)
 	}
 }
@@ -178,6 +166,6 @@ func (n *network) resolve(name string) (netip.Addr, bool) {
 		n.last, n.names, n.addresses = firstAddress, map[netip.Addr]string{}, map[string]netip.Addr{}
 	}
 	n.addresses[name], n.names[n.last] = n.last, name
-	n.idle = append(n.idle, name)
+	n.answered = append(n.answered, Attempt{Protocol: DNS, Host: name, Answered: true})
 	return n.last, true
 }

@@ -25,6 +25,8 @@ type Config struct {
 	Capture bool
 	// Trust, if set, is the PEM certificate that stands in for the system's trusted roots.
 	Trust []byte
+	// Scratch, if set, is a folder to remove if the caller is killed, and so cannot. Not for a Jail.
+	Scratch string
 	// Jail, if set, replaces the host's file system. The command then has no privileges of any
 	// kind. Outside a jail, root stays root as far as files and its own processes go.
 	Jail *Jail

@@ -33,7 +33,7 @@ func TestMain(m *testing.M) {
 	case len(os.Args) == 3 && os.Args[1] == "seal":
 		cmd := exec.Command("sh", "-c", os.Args[2])
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-		must(Start(cmd, Config{}))
+		must(Start(cmd, Config{Scratch: os.Getenv("SCRATCH")}))
 		must(cmd.Wait())
 	default:
 		m.Run()
@@ -57,8 +57,8 @@ func captureScript(script string) {
 	echo := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprintln(w, "served", r.Host) })
 	server.Serve(network.HTTP, echo)
 	server.ServeTLS(network.HTTPS, echo)
-	var attempts []Attempt
-	network.Watch(func(a Attempt) { attempts = append(attempts, a) })
+	var attempts []string
+	network.Watch(func(a Attempt) { attempts = append(attempts, fmt.Sprintf("{%s %s %d}", a.Protocol, a.Host, a.Port)) })
 
 	out, _ := exec.Command("bash", "-c", script).CombinedOutput()
 	network.Settle()
@@ -118,15 +118,15 @@ func TestEveryNameIsServedAndTrustedWithNoVariable(t *testing.T) {
 			if _, err := exec.LookPath(program); err != nil {
 				t.Skip(err)
 			}
-			assert.Equal(t, "served one.test\nattempts [] refused []", captured(t, nil, script))
+			assert.Equal(t, "served one.test\nattempts [{TCP one.test 443}] refused []", captured(t, nil, script))
 		})
 	}
 }
 
 func TestAttemptsAreReported(t *testing.T) {
 	for script, want := range map[string]string{
-		"curl -s http://plain.test/":             "served plain.test\nattempts [] refused []",
-		"curl -s http://192.0.2.7/":              "served 192.0.2.7\nattempts [] refused []",
+		"curl -s http://plain.test/":             "served plain.test\nattempts [{TCP plain.test 80}] refused []",
+		"curl -s http://192.0.2.7/":              "served 192.0.2.7\nattempts [{TCP 192.0.2.7 80}] refused []",
 		"curl -s http://DB.test:5432/":           "attempts [{TCP db.test 5432}] refused []",
 		"curl -s http://192.0.2.7:8080/":         "attempts [{TCP 192.0.2.7 8080}] refused []",
 		"echo x >/dev/udp/stats.test/8125":       "attempts [{UDP stats.test 8125}] refused []",
@@ -156,7 +156,7 @@ func TestTheHostIsUnreachableUntilAPortLeadsThere(t *testing.T) {
 
 	assert.Equal(t, fmt.Sprintf("attempts [] refused [%d]", port), captured(t, nil, "curl -s "+host.URL))
 	assert.Equal(t, "host\nattempts [] refused []", captured(t, map[int]relay.Dial{port: out}, "curl -s "+host.URL))
-	assert.Equal(t, "host\nserved a.test\nattempts [] refused []", captured(t, map[int]relay.Dial{80: out}, "curl -s localhost a.test"))
+	assert.Equal(t, "host\nserved a.test\nattempts [{TCP a.test 80}] refused []", captured(t, map[int]relay.Dial{80: out}, "curl -s localhost a.test"))
 }
 
 // startReading starts cmd with a pipe for its output, and waits for the first line. The rest ends
@@ -186,11 +186,14 @@ func TestNoProcessOutlivesTheCommand(t *testing.T) {
 
 func TestNoProcessOutlivesAKilledCaller(t *testing.T) {
 	caller := exec.Command(self(t), "seal", "echo started; sleep 20; echo survived")
+	scratch := t.TempDir()
+	caller.Env = append(os.Environ(), "SCRATCH="+scratch)
 	rest := startReading(t, caller, caller.Start)
 	require.NoError(t, caller.Process.Kill())
 	require.Error(t, caller.Wait())
 	left, _ := io.ReadAll(rest)
 	assert.Empty(t, string(left))
+	assert.NoDirExists(t, scratch)
 }
 
 func TestSignalsReachTheCommandAndItsStatusComesBack(t *testing.T) {
@@ -250,7 +253,12 @@ func TestAJailShowsOnlyWhatItLists(t *testing.T) {
 
 func TestAllOfThisHoldsForAnOrdinaryUser(t *testing.T) {
 	needSeal(t)
-	testenv.RerunUnprivileged(t, "-test.skip=OrdinaryUser|/java")
+	user := testenv.NewOrdinaryUser(t, self(t))
+	cmd := exec.Command(user.Program, "-test.skip=OrdinaryUser|/java")
+	cmd.Dir, cmd.Env = user.Home, append(os.Environ(), "TMPDIR="+user.Home, "GOCOVERDIR="+user.Home, "FORGERIG_REQUIRE=sealed")
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: user.Credential}
+	out, err := cmd.CombinedOutput()
+	require.NoError(t, err, string(out))
 }
 
 func FuzzAnswer(f *testing.F) {

@@ -28,6 +28,7 @@ type plan struct {
 	Path    string // empty for a probe
 	Args    []string
 	Dir     string
+	Scratch string
 	Ports   []int
 	Capture bool
 	Trust   *trust
@@ -43,7 +44,7 @@ const (
 
 func start(cmd *exec.Cmd, config Config) error {
 	p := plan{
-		Path: cmd.Path, Args: cmd.Args, Dir: cmd.Dir,
+		Path: cmd.Path, Args: cmd.Args, Dir: cmd.Dir, Scratch: config.Scratch,
 		Ports: slices.Sorted(maps.Keys(config.Ports)), Capture: config.Capture, Jail: config.Jail,
 	}
 	var err error

@@ -2,17 +2,25 @@ package testenv
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"syscall"
 )
 
-// ordinaryUser is the uid and gid that RerunUnprivileged uses. No account needs to have it.
-const ordinaryUser = 4321
+// ordinaryID is the uid and gid of an OrdinaryUser. No account needs to have it.
+const ordinaryID = 4321
 
-// RerunUnprivileged runs this test binary again as an ordinary user, and fails if that does.
-// The flags must leave out the calling test. It skips unless the caller is root.
-func RerunUnprivileged(t T, flags ...string) {
+// OrdinaryUser is a user without privileges, as whom root can start a program.
+type OrdinaryUser struct {
+	Credential *syscall.Credential
+	// Home is a folder of the user's own, and Program the user's copy of the program.
+	Home, Program string
+}
+
+// NewOrdinaryUser gives a user a home, and in it a copy of a program that may lie in a folder of root's.
+func NewOrdinaryUser(t interface {
+	T
+	Cleanup(func())
+}, program string) OrdinaryUser {
 	t.Helper()
 	if os.Geteuid() != 0 {
 		t.Skipf("the tests are running as an ordinary user already")
@@ -21,22 +29,20 @@ func RerunUnprivileged(t T, flags ...string) {
 	if err != nil {
 		t.Fatalf("make a home: %v", err)
 	}
-	defer os.RemoveAll(home)
-	binary := filepath.Join(home, filepath.Base(os.Args[0])) // the original is in a folder of root's
-	content, err := os.ReadFile("/proc/self/exe")
+	t.Cleanup(func() { _ = os.RemoveAll(home) })
+	user := OrdinaryUser{&syscall.Credential{Uid: ordinaryID, Gid: ordinaryID}, home, filepath.Join(home, filepath.Base(program))}
+	content, err := os.ReadFile(program)
 	if err == nil {
-		err = os.WriteFile(binary, content, 0o755)
+		// A child that was forked meanwhile would hold the file open for writing, and so keep it from being run.
+		syscall.ForkLock.RLock()
+		err = os.WriteFile(user.Program, content, 0o755)
+		syscall.ForkLock.RUnlock()
 	}
 	if err == nil {
-		err = os.Chown(home, ordinaryUser, ordinaryUser)
+		err = os.Chown(home, ordinaryID, ordinaryID)
 	}
 	if err != nil {
-		t.Fatalf("copy the test binary: %v", err)
+		t.Fatalf("copy %s: %v", program, err)
 	}
-	cmd := exec.Command(binary, flags...)
-	cmd.Dir, cmd.Env = home, append(os.Environ(), "HOME="+home, "TMPDIR="+home, "GOCOVERDIR="+home)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: ordinaryUser, Gid: ordinaryUser}}
-	if out, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("as an ordinary user: %v\n%s", err, out)
-	}
+	return user
 }
