@@ -139,7 +139,7 @@ ledger count 2 github query.from=%[1]d
 -- world.yaml --
 host_ports: [%[3]d]`, i, barrier.URL, barrier.Listener.Addr().(*net.TCPAddr).Port))
 		}
-		out, err := a.run("test", "--parallel", "16", "--timeout", "1m")
+		out, err := a.run("test", "--backend", "sealed", "--parallel", "16", "--timeout", "1m")
 		require.NoError(t, err, out)
 		assert.Contains(t, out, "16 passed")
 		barrier.Close() // after a failure it would wait for ever
