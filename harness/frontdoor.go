@@ -3,14 +3,11 @@ package harness
 import (
 	"errors"
 	"fmt"
-	"io"
-	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"runtime/debug"
 	"strings"
-	"syscall"
 
 	"github.com/forgerig/forgerig/ledger"
 	"github.com/forgerig/forgerig/stubs"
@@ -122,13 +119,8 @@ func (r *Rig) refuseStray(w http.ResponseWriter, req *http.Request) {
 	x.Finish()
 }
 
-// recordDistrust explains a TLS handshake that the client refused. One that merely hung up is routine.
+// recordDistrust explains a TLS handshake that the client refused.
 func (r *Rig) recordDistrust(host string, err error) {
-	for _, hangUp := range []error{io.EOF, io.ErrUnexpectedEOF, net.ErrClosed, syscall.ECONNRESET, syscall.EPIPE} {
-		if errors.Is(err, hangUp) {
-			return
-		}
-	}
 	r.ledger.Add(ledger.Entry{
 		Call: ledger.Call{Service: ledger.Stray, Method: http.MethodConnect, Host: host},
 		Note: ledger.Note{Rule: "untrusted-certificate", Check: ledger.CheckStray, Hint: fmt.Sprintf(

@@ -55,6 +55,8 @@ type Rig struct {
 	traps   traps
 	excuses excuses
 	client  *http.Client
+	// ownAddresses holds every address that the rig listens on.
+	ownAddresses []string
 	// controlToken opens the control endpoint and the gateway.
 	controlToken string
 	// vars holds the variables that need no work: addresses and the rig's own token.
@@ -81,7 +83,7 @@ func Start(config Config) (*Rig, error) {
 	r := &Rig{config: config, clock: &Clock{}, direct: map[string]http.Handler{}}
 	r.close = sync.OnceValue(r.runClosers)
 	r.env = sync.OnceValues(r.buildEnv)
-	for _, step := range []func() error{CheckGit, r.applyDefaults, r.makeDir, r.startServices, r.listen, r.listenSealed, r.startControl} {
+	for _, step := range []func() error{CheckGit, r.applyDefaults, r.makeDir, r.startServices, r.listen, r.listenSealed, r.startControl, r.startGateway} {
 		if err := step(); err != nil {
 			return nil, errors.Join(err, r.Close())
 		}
@@ -193,6 +195,7 @@ func (r *Rig) listenLoopback() (net.Listener, error) {
 	if err != nil {
 		return nil, fmt.Errorf("listen on loopback: %w", err)
 	}
+	r.ownAddresses = append(r.ownAddresses, l.Addr().String())
 	r.onClose(func() error { _ = l.Close(); return nil }) // its server may have closed it already
 	return l, nil
 }

@@ -35,6 +35,7 @@ func ownCommands() map[string]command {
 		"exec":    {run: (*Session).cmdExec, negatable: true},
 		"kill":    {run: (*Session).cmdKill},
 		"require": {run: (*Session).cmdRequire},
+		"sandbox": {run: (*Session).cmdSandbox, negatable: true},
 		"signal":  {run: (*Session).cmdSignal},
 		"status":  {run: (*Session).cmdStatus, keepsOutput: true},
 		"stdin":   {run: (*Session).cmdStdin, keepsOutput: true},

@@ -33,9 +33,6 @@ func (s *Session) cmdExec(negated bool, args []string) {
 	if len(args) == 0 {
 		s.Invalidf("usage: exec PROGRAM [ARG...] [& | &NAME&]")
 	}
-	if name != "" && slices.ContainsFunc(s.background, func(p *process) bool { return p.name == name }) {
-		s.Invalidf("a background program is already named %q", name)
-	}
 	// A program that cannot start fails the line under ! too, or a misspelt name would pass.
 	path, err := s.lookPath(args[0])
 	if errors.Is(err, fs.ErrPermission) {
@@ -45,11 +42,19 @@ func (s *Session) cmdExec(negated bool, args []string) {
 	}
 	p := &process{name: name, label: cmp.Or(name, args[0]), line: s.current, mustFail: negated}
 	p.cmd = &exec.Cmd{Path: path, Args: args, Dir: s.MkAbs("."), Env: append(s.Environ(), "PWD="+s.MkAbs("."))}
+	s.launch(p, inBackground)
+}
+
+// launch starts a program, and waits for it unless it runs in the background.
+func (s *Session) launch(p *process, inBackground bool) {
+	if p.name != "" && slices.ContainsFunc(s.background, func(other *process) bool { return other.name == p.name }) {
+		s.Invalidf("a background program is already named %q", p.name)
+	}
 	if s.stdin != "" {
 		p.cmd.Stdin, s.stdin = strings.NewReader(s.stdin), ""
 	}
 	if err := p.start(); err != nil {
-		s.Fatalf("cannot run %s: %v", args[0], err)
+		s.Fatalf("cannot run %s: %v", p.label, err)
 	}
 	s.started = append(s.started, p)
 	if inBackground {

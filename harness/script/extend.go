@@ -52,6 +52,7 @@ func Init(with ...Extension) {
 		extend(extensions)
 	}
 	backend.Serve(extensions.tasks, extensions.backends...)
+	serveSandbox()
 	if main := extensions.programs[strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")]; main != nil {
 		main()
 		os.Exit(0)

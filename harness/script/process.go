@@ -133,6 +133,8 @@ func (p *process) verdict() error {
 	switch {
 	case tooMuch || tooMuchErr:
 		return fmt.Errorf("%s printed more than the limit of %d MiB", p.label, maxOutput>>20)
+	case p.cmd.Args[0] == sandboxProgram && p.status == sandboxBroken: // under ! too, as the command never had its say
+		return fmt.Errorf("the sandbox for %s did not work: %s", p.label, strings.TrimSpace(stderr))
 	case p.mustFail && p.status == 0:
 		return fmt.Errorf("%s succeeded, but the ! says that it must fail", p.label)
 	case !p.mustFail && p.status != 0:

@@ -46,11 +46,12 @@ func (f *serveFlags) serve(cmd *cobra.Command, _ []string) (err error) {
 	}
 	if f.envFile == "" {
 		fmt.Fprint(cmd.OutOrStdout(), exportLines(env))
-	} else if err := textfile.WriteAtomic(f.envFile, []byte(exportLines(env)), 0o600); err != nil {
-		return err
-	} else if info, err := os.Lstat(f.envFile); err == nil && info.Mode().IsRegular() {
-		// Left behind, it would tell the next run's script that a rig is ready.
-		defer os.Remove(f.envFile)
+	} else {
+		remove, err := writeEnvFile(f.envFile, env)
+		if err != nil {
+			return err
+		}
+		defer remove()
 	}
 	cmd.PrintErrf("forgerig: ready, with GitHub at %s and the model at %s\n", rig.GitHubURL, rig.InferenceURL)
 
@@ -63,6 +64,16 @@ func (f *serveFlags) serve(cmd *cobra.Command, _ []string) (err error) {
 		return exitWith(statusFailed)
 	}
 	return nil
+}
+
+// writeEnvFile returns a function that removes the file. Left behind, it would tell the next run's
+// script that a server is ready.
+func writeEnvFile(path string, env []string) (remove func(), err error) {
+	return func() {
+		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
+			_ = os.Remove(path)
+		}
+	}, textfile.WriteAtomic(path, []byte(exportLines(env)), 0o600)
 }
 
 func exportLines(env []string) string {

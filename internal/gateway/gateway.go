@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/http"
 	"sync"
@@ -39,8 +40,6 @@ type Config struct {
 	Now func() time.Time
 	// Sink, if set, records each request of each sandbox. It never sees a real credential.
 	Sink ledger.Sink
-	// ProxyAddress and Network are passed on to clients, in control.Access.
-	ProxyAddress, Network string
 }
 
 // Gateway keeps its state in memory. It is safe for concurrent use.
@@ -66,7 +65,7 @@ func New(config Config) (*Gateway, error) {
 		config.Now = time.Now
 	}
 	if config.Sink == nil {
-		config.Sink = discard{}
+		config.Sink = Log{Logger: slog.New(slog.DiscardHandler)}
 	}
 	g := &Gateway{
 		config: config, egress: &egress.Egress{Upstream: config.Upstream},
@@ -91,18 +90,13 @@ func New(config Config) (*Gateway, error) {
 	return g, nil
 }
 
-// ServeControl serves the control API on l until Close, and returns at once. For HTTPS, pass a TLS listener.
-func (g *Gateway) ServeControl(l net.Listener) { g.serve(l, g.controlHandler()) }
-
-// ServeProxy serves the proxy on l until Close, and returns at once. Only sandboxes that connect
-// straight to the gateway need it; the others come through the control API.
-func (g *Gateway) ServeProxy(l net.Listener) { g.serve(l, http.HandlerFunc(g.serveProxy)) }
-
-func (g *Gateway) serve(l net.Listener, h http.Handler) {
-	if address, ok := l.Addr().(*net.TCPAddr); ok && (address.IP.IsLoopback() || g.config.Network == "") {
+// ServeControl serves the control API on l until Close, and returns at once. Sandboxes reach the
+// proxy through it. For HTTPS, pass a TLS listener.
+func (g *Gateway) ServeControl(l net.Listener) {
+	if address, ok := l.Addr().(*net.TCPAddr); ok {
 		g.ownPorts.Store(address.Port, true)
 	}
-	g.server.Serve(l, h)
+	g.server.Serve(l, g.controlHandler())
 }
 
 func (g *Gateway) dialLoopback(ctx context.Context, port int) (net.Conn, error) {
@@ -153,9 +147,3 @@ func (l *Local) Close() error {
 	l.Client.Close()
 	return l.gateway.Close()
 }
-
-type discard struct{}
-
-func (discard) Begin(*ledger.Entry)  {}
-func (discard) Update(*ledger.Entry) {}
-func (discard) Finish(*ledger.Entry) {}

@@ -56,10 +56,7 @@ func (g *Gateway) createSandbox(c *call) (any, error) {
 		s.alive, s.end = context.WithCancel(context.Background())
 		s.workspace.sandboxes[s.Name], g.byToken[s.tokenHash] = s, s
 		created := s.Sandbox
-		created.Access = &control.Access{
-			Token: token, CA: string(g.config.CA.CertPEM()), Env: s.walletLocked().Env(),
-			ProxyAddress: g.config.ProxyAddress, Network: g.config.Network,
-		}
+		created.Access = &control.Access{Token: token, CA: string(g.config.CA.CertPEM()), Env: s.walletLocked().Env()}
 		return created, nil
 	})
 }

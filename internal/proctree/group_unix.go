@@ -13,6 +13,11 @@ func OwnGroup(cmd *exec.Cmd) {
 	attributes(cmd).Setpgid = true
 }
 
+// OwnSession is OwnGroup, and also takes the terminal away from cmd.
+func OwnSession(cmd *exec.Cmd) {
+	attributes(cmd).Setsid = true
+}
+
 // SignalGroup signals the group of a process that was started with OwnGroup, if any of it is left.
 func SignalGroup(leader *os.Process, signal syscall.Signal) {
 	_ = syscall.Kill(-leader.Pid, signal)

@@ -16,6 +16,11 @@ func FollowParent(cmd *exec.Cmd) {
 	attributes(cmd).Pdeathsig = syscall.SIGTERM
 }
 
+// DieWithParent has cmd killed if this process dies first.
+func DieWithParent(cmd *exec.Cmd) {
+	attributes(cmd).Pdeathsig = syscall.SIGKILL
+}
+
 // AdoptOrphans makes this process the parent of any descendant whose own parent ends, as a daemon's does.
 func AdoptOrphans() {
 	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) // without it, process groups still apply

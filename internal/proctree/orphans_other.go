@@ -7,6 +7,9 @@ import "os/exec"
 // FollowParent does nothing outside Linux.
 func FollowParent(*exec.Cmd) {}
 
+// DieWithParent does nothing outside Linux.
+func DieWithParent(*exec.Cmd) {}
+
 // AdoptOrphans does nothing outside Linux.
 func AdoptOrphans() {}
 

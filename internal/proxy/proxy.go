@@ -9,7 +9,9 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/forgerig/forgerig/certgen"
@@ -164,7 +166,7 @@ func (s *Server) handshake(conn net.Conn, host string, h http.Handler) {
 	served := net.Conn(peeked)
 	if err == nil && isTLS {
 		secure := tls.Server(peeked, s.tls)
-		if err = secure.Handshake(); err != nil && ctx.Err() == nil && s.config.HandshakeFailed != nil {
+		if err = secure.Handshake(); err != nil && ctx.Err() == nil && !isHangUp(err) && s.config.HandshakeFailed != nil {
 			s.config.HandshakeFailed(peeked.host, err)
 		}
 		served = secure
@@ -174,6 +176,12 @@ func (s *Server) handshake(conn net.Conn, host string, h http.Handler) {
 		return
 	}
 	s.enqueue(served, h)
+}
+
+// isHangUp tells a client that merely left, which is routine, from one that refused the handshake.
+func isHangUp(err error) bool {
+	hangUps := []error{io.EOF, io.ErrUnexpectedEOF, net.ErrClosed, syscall.ECONNRESET, syscall.EPIPE}
+	return slices.ContainsFunc(hangUps, func(hangUp error) bool { return errors.Is(err, hangUp) })
 }
 
 func (s *Server) certificate(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {

@@ -190,17 +190,3 @@ func Create(root *os.Root, name string, mode fs.FileMode, content io.Reader) (in
 	size, err := io.Copy(file, content)
 	return size, errors.Join(err, file.Close())
 }
-
-// RemoveAll removes a folder that a command has used, even if it made parts of it read-only.
-func RemoveAll(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.IsDir() {
-			_ = os.Chmod(name, 0o700) // what cannot be changed shows in the second attempt
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
-}

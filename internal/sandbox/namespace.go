@@ -13,6 +13,7 @@ import (
 
 	"github.com/forgerig/forgerig/internal/relay"
 	"github.com/forgerig/forgerig/internal/seal"
+	"github.com/forgerig/forgerig/internal/tempdir"
 )
 
 // Home is the command's home folder in a namespace or a container.
@@ -51,7 +52,7 @@ func (namespaceRunner) Run(ctx context.Context, spec Spec) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, RemoveAll(dir)) }()
+	defer func() { err = errors.Join(err, tempdir.Remove(dir)) }()
 	root, home := filepath.Join(dir, "sandbox"), filepath.Join(dir, "home")
 	if err := errors.Join(os.Mkdir(root, 0o700), os.Mkdir(home, 0o700), Stage(root, spec.Payloads)); err != nil {
 		return err

@@ -9,8 +9,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/forgerig/forgerig/internal/tempdir"
 )
 
 // processRunner runs the command as a child, in a temporary folder that stands for Root.
@@ -23,7 +26,7 @@ func (processRunner) Run(ctx context.Context, spec Spec) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, RemoveAll(dir)) }()
+	defer func() { err = errors.Join(err, tempdir.Remove(dir)) }()
 	root, home, tmp, ca := filepath.Join(dir, "sandbox"), filepath.Join(dir, "home"), filepath.Join(dir, "tmp"), filepath.Join(dir, "ca.pem")
 	if err := errors.Join(os.Mkdir(root, 0o700), os.Mkdir(home, 0o700), os.Mkdir(tmp, 0o700), os.WriteFile(ca, spec.Proxy.CA, 0o600)); err != nil {
 		return err
@@ -45,9 +48,16 @@ func (processRunner) Run(ctx context.Context, spec Spec) (err error) {
 	spec.Argv = relocate(spec.Argv, root)
 	spec.Env = slices.Concat(
 		[]string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "TMPDIR=" + tmp, EnvRoot + "=" + root},
-		platformEnv(home, tmp), relocate(spec.Env, root), spec.Proxy.Environ(listener.Addr().String(), ca))
+		windowsEnv(home, tmp), relocate(spec.Env, root), spec.Proxy.Environ(listener.Addr().String(), ca))
 	err = runChild(ctx, spec, root)
 	return errors.Join(err, stopRelay(), Collect(files.FS(), spec.Outputs))
+}
+
+func windowsEnv(home, tmp string) []string {
+	if runtime.GOOS != "windows" {
+		return nil
+	}
+	return []string{"USERPROFILE=" + home, "TEMP=" + tmp, "TMP=" + tmp, "PATHEXT=" + os.Getenv("PATHEXT")}
 }
 
 func runChild(ctx context.Context, spec Spec, dir string) error {

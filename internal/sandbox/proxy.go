@@ -17,8 +17,6 @@ const ProxyPort = 3128
 type Proxy struct {
 	// Dial opens a connection to the gateway's proxy. Relay offers it on a listener.
 	Dial func(ctx context.Context) (io.ReadWriteCloser, error)
-	// Address and Network are set when the gateway is a container: its proxy's host:port, on that network.
-	Address, Network string
 	// Token is this sandbox's password for the proxy.
 	Token string
 	// CA is the PEM certificate that the command must trust.

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/forgerig/forgerig/internal/proctree"
 )
 
 // drainTime is how long output may keep arriving from a process that left the command's group.
@@ -31,7 +33,8 @@ func supervise(ctx context.Context, cmd *exec.Cmd, spec Spec, start func() error
 	if err != nil {
 		return err
 	}
-	ownGroup(cmd)
+	proctree.OwnSession(cmd)
+	proctree.DieWithParent(cmd)
 	if err := start(); err != nil {
 		return errors.Join(fmt.Errorf("run %q: %w", spec.Argv[0], err), finish())
 	}
@@ -39,27 +42,20 @@ func supervise(ctx context.Context, cmd *exec.Cmd, spec Spec, start func() error
 	go func() { exited <- cmd.Wait() }()
 	select {
 	case err = <-exited:
-		err = exitErrorOf(err)
+		if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+			err = &ExitError{Status: proctree.Status(exit.ProcessState)}
+		} else if errors.Is(err, exec.ErrWaitDelay) {
+			err = nil // it succeeded without reading all of its input
+		}
 	case <-ctx.Done():
-		signalGroup(cmd.Process, syscall.SIGTERM)
-		kill := time.AfterFunc(spec.GracePeriod(), func() { signalGroup(cmd.Process, syscall.SIGKILL) })
+		proctree.SignalGroup(cmd.Process, syscall.SIGTERM)
+		kill := time.AfterFunc(spec.GracePeriod(), func() { proctree.SignalGroup(cmd.Process, syscall.SIGKILL) })
 		<-exited
 		kill.Stop()
 		err = context.Cause(ctx)
 	}
-	signalGroup(cmd.Process, syscall.SIGKILL)
+	proctree.SignalGroup(cmd.Process, syscall.SIGKILL)
 	return errors.Join(err, finish())
-}
-
-func exitErrorOf(err error) error {
-	exit, ok := errors.AsType[*exec.ExitError](err)
-	if !ok {
-		return err
-	}
-	if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		return &ExitError{Status: 128 + int(status.Signal())}
-	}
-	return &ExitError{Status: exit.ExitCode()}
 }
 
 // connect copies output through pipes of our own. With exec's, Wait would also wait for

@@ -54,6 +54,26 @@ func Apply(ctx context.Context, task *Task, options Options) (Result, error) {
 	})
 }
 
+// ApplyFile is Load and then Apply, so that the result file also records a document that did not load.
+// adjust may change the task in between.
+func ApplyFile(ctx context.Context, path string, options Options, adjust func(*Task)) (Result, error) {
+	return record(ctx, options.ResultFile, func(result *Result) error {
+		task, err := Load(path, options.getenv)
+		if err != nil {
+			return err
+		}
+		adjust(task)
+		return (&run{task, options, result}).apply(ctx)
+	})
+}
+
+func (o Options) getenv(name string) string {
+	if o.Getenv == nil {
+		return os.Getenv(name)
+	}
+	return o.Getenv(name)
+}
+
 // run is one application of a task.
 type run struct {
 	task *Task
@@ -96,14 +116,11 @@ func (r *run) apply(ctx context.Context) (err error) {
 }
 
 func (r *run) plan() (spec sandbox.Spec, err error) {
-	if r.Getenv == nil {
-		r.Getenv = os.Getenv
-	}
 	if spec, err = r.spec(); err != nil {
 		return spec, err
 	}
 	if r.Runner == nil {
-		kind := cmp.Or(r.Kind, r.Getenv(sandbox.EnvKind))
+		kind := cmp.Or(r.Kind, r.getenv(sandbox.EnvKind))
 		if kind == "" && spec.Image != "" {
 			kind = sandbox.Container
 		}
@@ -119,7 +136,7 @@ func (r *run) plan() (spec sandbox.Spec, err error) {
 		return spec, nil
 	}
 	var target control.Target
-	if target, r.Workspace, err = r.task.Target.Resolve(r.Gateway, r.Workspace, r.Getenv); err != nil {
+	if target, r.Workspace, err = r.task.Target.Resolve(r.Gateway, r.Workspace, r.getenv); err != nil {
 		return spec, err
 	}
 	r.Client, err = control.New(target, nil)
@@ -243,7 +260,7 @@ func (r *run) execute(ctx context.Context, spec sandbox.Spec) (err error) {
 		Dial: func(ctx context.Context) (io.ReadWriteCloser, error) {
 			return r.Client.DialProxy(ctx, r.Workspace, spec.Name)
 		},
-		Address: access.ProxyAddress, Network: access.Network, Token: access.Token, CA: []byte(access.CA),
+		Token: access.Token, CA: []byte(access.CA),
 	}
 	return r.Runner.Run(ctx, spec)
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -45,6 +46,14 @@ type Result struct {
 	SourceCommit   string    `json:"sourceCommit,omitempty"`
 }
 
+// RemoveResult removes a file if it holds a Result, and leaves any other alone.
+func RemoveResult(file string) {
+	var earlier Result
+	if data, err := os.ReadFile(file); err == nil && json.Unmarshal(data, &earlier) == nil && earlier.RunID != "" && earlier.Phase != "" {
+		_ = os.Remove(file) // if it stays, creating the new one says so
+	}
+}
+
 // record runs work, and writes how it went to file, if one is named. The file is claimed
 // first, so that a run whose record cannot be kept never starts.
 func record(ctx context.Context, file string, work func(*Result) error) (Result, error) {
@@ -52,7 +61,10 @@ func record(ctx context.Context, file string, work func(*Result) error) (Result,
 	result := Result{Version: Version, RunID: strings.ToLower(rand.Text()), Status: Failed, Phase: PhaseLoad, StartedAt: started.UTC()}
 	var out *os.File
 	if file != "" {
-		var err error
+		err := os.MkdirAll(filepath.Dir(file), 0o755)
+		if err != nil {
+			return result, err
+		}
 		if out, err = os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err != nil {
 			return result, fmt.Errorf("create the result file: %w", err)
 		}

@@ -121,10 +121,6 @@ type Access struct {
 	CA string `json:"ca"`
 	// Env holds a NAME=PLACEHOLDER for each variable of each provider.
 	Env []string `json:"env,omitempty"`
-	// ProxyAddress and Network are set by a gateway in a container: the host:port of its proxy,
-	// and the container network on which that address works. Client.DialProxy works with any gateway.
-	ProxyAddress string `json:"proxy_address,omitempty"`
-	Network      string `json:"network,omitempty"`
 }
 
 // Error is a refusal by the control API.

@@ -24,7 +24,7 @@ const (
 const localName = "openshell"
 
 // ErrNoGateway is returned by Resolve when nothing names a gateway.
-var ErrNoGateway = errors.New("no gateway is named; start one with `forgerig gateway serve`, and set " + EnvURL + " or pass --gateway")
+var ErrNoGateway = errors.New("no gateway is named; start one with `forgerig gateway --env-file FILE`, and set " + EnvURL + " or pass --gateway")
 
 // Target is a gateway, and one way to sign in to it.
 type Target struct {

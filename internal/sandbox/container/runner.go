@@ -15,6 +15,7 @@ import (
 
 	"github.com/forgerig/forgerig/internal/docker"
 	"github.com/forgerig/forgerig/internal/sandbox"
+	"github.com/forgerig/forgerig/internal/tempdir"
 	"github.com/forgerig/forgerig/internal/tunnel"
 )
 
@@ -63,7 +64,7 @@ func (r runner) Run(ctx context.Context, spec sandbox.Spec) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, sandbox.RemoveAll(staged)) }()
+	defer func() { err = errors.Join(err, tempdir.Remove(staged)) }()
 	if err := sandbox.Stage(staged, spec.Payloads); err != nil {
 		return err
 	}
@@ -177,7 +178,7 @@ func collect(box *docker.Container, outputs []sandbox.Output) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, sandbox.RemoveAll(dir)) }()
+	defer func() { err = errors.Join(err, tempdir.Remove(dir)) }()
 	sent := make(chan error, 1)
 	go func() {
 		_, err := fetch.Call(box.Tunnel, names)
