@@ -62,3 +62,23 @@ func addLaunchFlags(set *pflag.FlagSet, options *launch.Options, timeout time.Du
 	set.StringVar(&options.Image, "image", "", "a container `image` that holds the agent")
 	set.DurationVar(&options.Timeout, "timeout", timeout, "the agent's time limit")
 }
+
+func newVertexTokenCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "vertex-token", Short: "Print a short-lived GOOGLE_VERTEX_AI_TOKEN for a service account", Args: cobra.NoArgs,
+		Long: `Print a short-lived GOOGLE_VERTEX_AI_TOKEN for a service account.
+
+The key is the JSON in VERTEX_AI_SERVICE_ACCOUNT_KEY, or in the file GOOGLE_APPLICATION_CREDENTIALS.`,
+		RunE: func(command *cobra.Command, _ []string) error {
+			account, err := launch.ReadServiceAccount(os.Getenv)
+			if err != nil {
+				return err
+			}
+			token, err := account.Token(command.Context())
+			if err == nil {
+				_, err = fmt.Fprintln(command.OutOrStdout(), token)
+			}
+			return failed(err)
+		},
+	}
+}

@@ -40,11 +40,11 @@ var logRules = sync.OnceValue(func() []rule {
 // difference between its reading and ours would be a way through.
 var markdownRules = sync.OnceValue(func() []rule {
 	return []rule{
-		{regexp.MustCompile(`(?i)&(#|commat)`), "&" + gap + "$1"},       // an entity can spell @
-		{regexp.MustCompile(`<([A-Za-z/!?])`), "<" + gap + "$1"},        // HTML, and hidden comments such as our markers
-		{regexp.MustCompile(`!\[`), "!" + gap + "["},                    // an image is fetched unasked, with its URL
-		{regexp.MustCompile(`(?m)^([\t ]*)/(\pL)`), "$1/" + gap + "$2"}, // a command for a bot, such as /approve
-		{regexp.MustCompile("(?i)(```|~~~)[\t ]*suggestion"), "$1"},     // applying it would commit the gaps
+		{regexp.MustCompile(`(?i)&(#|commat)`), "&" + gap + "$1"},          // an entity can spell @
+		{regexp.MustCompile(`<([A-Za-z/!?])`), "<" + gap + "$1"},           // HTML, and hidden comments such as our markers
+		{regexp.MustCompile(`!\[`), "!" + gap + "["},                       // an image is fetched unasked, with its URL
+		{regexp.MustCompile(`(?m)^([\t ]*)/([\pL-])`), "$1/" + gap + "$2"}, // a command for a bot, such as /approve
+		{regexp.MustCompile("(?i)(```|~~~)[\t ]*suggestion"), "${1}text"},  // applying it would commit the gaps
 	}
 })
 

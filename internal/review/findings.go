@@ -33,7 +33,10 @@ func (n *lineNumber) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-var findingsStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\s*"`) })
+var (
+	objectStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\s*"`) })
+	findingsKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`findings["']?\s*:\s*\[`) })
+)
 
 // parseFindings reads the JSON object with which the answer ends, fenced or not. An earlier object
 // never stands in for it: that may be an example, or a quotation from the diff.
@@ -66,7 +69,7 @@ const maxCandidates = 500
 func lastFindings(answer string) (json.RawMessage, error) {
 	var last json.RawMessage
 	end := 0
-	for _, at := range findingsStart().FindAllStringIndex(answer, maxCandidates) {
+	for _, at := range objectStart().FindAllStringIndex(answer, maxCandidates) {
 		if at[0] < end {
 			continue
 		}
@@ -78,7 +81,7 @@ func lastFindings(answer string) (json.RawMessage, error) {
 			last, end = object.Findings, at[0]+int(decoder.InputOffset())
 		}
 	}
-	if last == nil || string(last) == "null" || strings.Contains(answer[end:], `"findings"`) {
+	if last == nil || string(last) == "null" || findingsKey().MatchString(answer[end:]) {
 		return nil, errors.New(`the answer does not end with {"findings":[...]}`)
 	}
 	return last, nil
