@@ -1,0 +1,139 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// goEvent is a line of go test -json: a test event or a build event.
+type goEvent struct {
+	Action, Package, Test, Output string
+	ImportPath, FailedBuild       string
+}
+
+// goPackage is one run of a package's tests. The package itself is the test with no name.
+type goPackage struct {
+	running   map[string]*strings.Builder
+	hasFailed bool
+}
+
+type goRun struct {
+	packages map[string]*goPackage
+	builds   map[string]*strings.Builder
+	cases    []Case
+}
+
+var (
+	goStatuses = map[string]Status{"pass": Passed, "bench": Passed, "fail": Failed, "skip": Skipped}
+	// goFraming starts the lines that say what the events say already, with a duration.
+	goFraming = []string{"=== ", "--- FAIL", "--- PASS", "--- SKIP", "FAIL\n", "FAIL\t", "PASS\n", "ok  \t"}
+	// Before Go 1.24, a package that did not build got a plain line and no event.
+	goPlainFailure = regexp.MustCompile(`^FAIL\s+(\S+) \[(\w+ failed)\]`)
+)
+
+// isGoTest looks at the first line that could be an event. Text from standard error may precede it.
+func isGoTest(data []byte) bool {
+	for line := range bytes.Lines(data) {
+		if line[0] == '{' {
+			return gjson.GetBytes(line, "Action").Type == gjson.String
+		}
+	}
+	return false
+}
+
+func parseGoTest(data []byte) (*Report, error) {
+	run := goRun{packages: map[string]*goPackage{}, builds: map[string]*strings.Builder{}}
+	number := 0
+	for line := range bytes.Lines(data) {
+		if number++; line[0] != '{' {
+			if failure := goPlainFailure.FindSubmatch(line); failure != nil {
+				run.cases = append(run.cases, Case{Name: string(failure[1]), Status: Failed, Message: string(failure[2])})
+			}
+			continue
+		}
+		var event goEvent
+		if err := json.Unmarshal(line, &event); err != nil {
+			return nil, fmt.Errorf("line %d: broken go test event: %w", number, err)
+		}
+		run.add(event)
+	}
+	for name := range run.packages {
+		run.endPackage(name, Failed, "the output ends before the package does")
+	}
+	return New("go test", run.cases), nil
+}
+
+func (run *goRun) add(event goEvent) {
+	if event.ImportPath != "" {
+		outputOf(run.builds, event.ImportPath).WriteString(event.Output)
+		return
+	}
+	if event.Action == "start" && run.packages[event.Package] != nil {
+		run.endPackage(event.Package, Failed, "the package starts again before it ends")
+	}
+	pkg := run.packages[event.Package]
+	if pkg == nil {
+		pkg = &goPackage{running: map[string]*strings.Builder{}}
+		run.packages[event.Package] = pkg
+	}
+	switch status, ends := goStatuses[event.Action]; {
+	case ends && event.Test == "":
+		run.endPackage(event.Package, status, outputOf(run.builds, event.FailedBuild).String())
+	case ends:
+		run.endTest(event.Package, event.Test, status, "")
+	case event.Action == "run":
+		outputOf(pkg.running, event.Test)
+	case event.Action == "output" && !isGoFraming(event.Output):
+		// What is printed after a test has ended, such as its panic, goes to the package.
+		cmp.Or(pkg.running[event.Test], outputOf(pkg.running, "")).WriteString(event.Output)
+	}
+}
+
+func outputOf(outputs map[string]*strings.Builder, name string) *strings.Builder {
+	if outputs[name] == nil {
+		outputs[name] = &strings.Builder{}
+	}
+	return outputs[name]
+}
+
+func isGoFraming(output string) bool {
+	output = strings.TrimLeft(output, " ")
+	for _, prefix := range goFraming {
+		if strings.HasPrefix(output, prefix) {
+			return true
+		}
+	}
+	return false
+}
+
+func (run *goRun) endTest(name, test string, status Status, reason string) {
+	pkg := run.packages[name]
+	c := Case{Name: cmp.Or(strings.Trim(name+"."+test, "."), "go test"), Status: status}
+	if status != Passed {
+		c.Message = strings.TrimSpace(Stable(reason+"\n"+outputOf(pkg.running, test).String(), maxMessage))
+	}
+	pkg.hasFailed = pkg.hasFailed || status == Failed
+	delete(pkg.running, test)
+	run.cases = append(run.cases, c)
+}
+
+// endPackage makes the package a case of its own only if it failed and no test takes the blame.
+func (run *goRun) endPackage(name string, status Status, reason string) {
+	pkg := run.packages[name]
+	for test := range pkg.running {
+		// A benchmark gets no event when it ends, so its package speaks for it.
+		if test != "" {
+			run.endTest(name, test, status, "the test did not finish")
+		}
+	}
+	if status == Failed && !pkg.hasFailed {
+		run.endTest(name, "", Failed, reason)
+	}
+	delete(run.packages, name)
+}

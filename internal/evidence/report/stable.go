@@ -1,0 +1,52 @@
+package report
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/forgerig/forgerig/ledger"
+)
+
+const maxMessage = 4 << 10
+
+// cutMark stands where text was left out.
+const cutMark = "\n[… left out …]\n"
+
+type volatile struct {
+	pattern     *regexp.Regexp
+	replacement string
+}
+
+// volatiles are the times that ledger.Stable leaves: those of logs and HTTP, Unix times and durations.
+// JSON stays valid when they are replaced.
+var volatiles = sync.OnceValue(func() []volatile {
+	return []volatile{
+		{regexp.MustCompile(`20\d\d[-/]\d\d[-/]\d\d \d\d:\d\d:\d\d(\.\d+)?`), "<time>"},
+		{regexp.MustCompile(`, \d\d [A-Z][a-z]{2} 20\d\d \d\d:\d\d:\d\d GMT`), ", <time>"},
+		{regexp.MustCompile(`"(created|created_at|createdAt|expires_at|iat|nbf|exp|reset|timestamp|webhookTimestamp)(\\*": ?)\d{10}(\d{3})?\b`), `"$1${2}0`},
+		{regexp.MustCompile(` \(\d+\.\d+s\)`), ""},
+	}
+})
+
+// Stable returns text without times and ports, cut in the middle to about limit bytes.
+func Stable(text string, limit int) string {
+	// Only the ends of a huge text are searched. They are long enough that the final cut, which
+	// must not depend on how long a time or a port was, falls well inside them.
+	if window := 8 * limit; len(text) > 2*window {
+		text = text[:window] + text[len(text)-window:]
+	}
+	text = ledger.Stable(text)
+	for _, v := range volatiles() {
+		text = v.pattern.ReplaceAllString(text, v.replacement)
+	}
+	return Clip(text, limit)
+}
+
+// Clip returns valid UTF-8 of about limit bytes at most: the start and the end of the text.
+func Clip(text string, limit int) string {
+	if len(text) <= limit {
+		return strings.ToValidUTF8(text, "\uFFFD")
+	}
+	return strings.ToValidUTF8(text[:limit/2], "") + cutMark + strings.ToValidUTF8(text[len(text)-limit/2:], "")
+}
