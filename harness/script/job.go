@@ -55,6 +55,9 @@ func runJob(ctx context.Context, host backend.Host, j job) (out jobResult, err e
 	s := &Session{Rig: rig, ctx: ctx, lines: lines, reporter: &reporter{verbose: j.Options.Verbose}, result: &out.Result, lastStatus: -1}
 	s.play(j, compiled)
 	s.conclude(compiled)
+	if j.Options.Record {
+		s.record()
+	}
 	if j.Options.Update && out.Result.Status == Passed {
 		out.Goldens, err = changedGoldens(archive.Archive, compiled)
 	}

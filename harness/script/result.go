@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/forgerig/forgerig/internal/evidence/report"
 	"github.com/forgerig/forgerig/ledger"
 )
 
@@ -36,6 +37,8 @@ type Result struct {
 	Misses []ledger.Miss `json:"misses,omitempty"`
 	// Traffic is the end of the ledger as text, after a failure, or all of it when verbose.
 	Traffic string `json:"traffic,omitempty"`
+	// Ledger is the traffic as a report holds it, if Options.Record was set.
+	Ledger *report.Ledger `json:"ledger,omitempty"`
 	// Updated is set when golden files were rewritten.
 	Updated  bool          `json:"updated,omitempty"`
 	Duration time.Duration `json:"duration"`

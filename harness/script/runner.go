@@ -33,6 +33,8 @@ type Options struct {
 	Update bool `json:"update"`
 	// Verbose keeps the whole transcript and ledger of every scenario.
 	Verbose bool `json:"verbose"`
+	// Record keeps each scenario's ledger in its Result, for a report.
+	Record bool `json:"record"`
 }
 
 // Runner runs scenarios. It is safe for concurrent use.

@@ -2,6 +2,8 @@ package script
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,25 +13,40 @@ import (
 // Main is what TestMain calls in a package whose tests use Run. It does not return.
 func Main(m interface{ Run() int }, with ...Extension) {
 	Init(with...)
-	os.Exit(m.Run())
+	status := m.Run()
+	if err := testReport.write(); err != nil {
+		fmt.Fprintln(os.Stderr, "forgerig:", err)
+		status = 1
+	}
+	os.Exit(status)
 }
 
 // Run runs the scenarios in files and folders as parallel subtests; the default is testdata.
 // FORGERIG_BACKEND chooses the backend, and FORGERIG_UPDATE=1 rewrites golden files.
+// FORGERIG_REPORT, FORGERIG_HTML_REPORT and FORGERIG_SHARD do what the flags of `forgerig test` do.
 func Run(t *testing.T, paths ...string) {
 	t.Helper()
 	if len(paths) == 0 {
 		paths = []string{"testdata"}
 	}
-	scenarios, err := Find(paths...)
-	if err != nil {
+	started := false
+	defer testReport.noteBadStart(t, &started)
+	scenarios, findErr := Find(paths...)
+	fromModuleRoot(scenarios)
+	scenarios, err := testReport.choose(scenarios)
+	if err := errors.Join(findErr, err); err != nil {
 		t.Fatal(err)
 	}
-	runner := NewTestRunner(t, Options{Backend: os.Getenv("FORGERIG_BACKEND"), Update: os.Getenv("FORGERIG_UPDATE") == "1"})
+	runner := NewTestRunner(t, Options{
+		Backend: os.Getenv("FORGERIG_BACKEND"), Update: os.Getenv("FORGERIG_UPDATE") == "1", Record: testReport.wanted(),
+	})
+	started = true
 	for _, scenario := range scenarios {
 		t.Run(subtestName(scenario, paths), func(t *testing.T) {
 			t.Parallel()
-			switch result := runner.Run(t.Context(), scenario); result.Status {
+			result := runner.Run(t.Context(), scenario)
+			testReport.add(result.Case())
+			switch result.Status {
 			case Passed:
 			case Skipped:
 				t.Skip(result.Message)

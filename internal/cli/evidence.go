@@ -95,7 +95,7 @@ func newMergeReports() *cobra.Command {
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			merged, err := report.Merge(paths)
-			if err == nil {
+			if files.Inputs = paths; err == nil {
 				err = files.Write(merged)
 			}
 			if err != nil {

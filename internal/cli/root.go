@@ -38,7 +38,7 @@ func newRoot() *cobra.Command {
 	addGroup(root, "Inside a rig", newRemoteCommands()...)
 	addGroup(root, "Review pipeline", newReviewCommand(), newAgentCommand(), newSmokeCommand(), newVertexTokenCommand())
 	addGroup(root, "Gateway", newGatewayCommand(), newWorkflowCommand())
-	addGroup(root, "Evidence")
+	addGroup(root, "Evidence", newCompareReports(), newWriteCIEvidence(), newMergeReports())
 	return root
 }
 

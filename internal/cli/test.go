@@ -19,6 +19,7 @@ type testFlags struct {
 	script.Options
 	run      string
 	parallel int
+	report   testReport
 }
 
 func newTestCommand() *cobra.Command {
@@ -35,6 +36,7 @@ func newTestCommand() *cobra.Command {
 	flags.DurationVar(&f.Timeout, "timeout", script.DefaultTimeout, "time limit of each scenario")
 	flags.BoolVar(&f.Update, "update", false, "rewrite the golden files of cmp in scenarios that otherwise pass")
 	flags.BoolVarP(&f.Verbose, "verbose", "v", false, "show every scenario's transcript and ledger")
+	f.report.addFlags(cmd)
 	return cmd
 }
 
@@ -50,6 +52,10 @@ func (f *testFlags) runTests(cmd *cobra.Command, paths []string) (err error) {
 	if err != nil {
 		return err
 	}
+	if scenarios, err = f.report.begin(scenarios); err != nil {
+		return err
+	}
+	f.Record = f.report.files.Wanted()
 	ctx := cmd.Context()
 	runner, err := script.NewRunner(ctx, f.Options)
 	if err != nil {
@@ -67,6 +73,9 @@ func (f *testFlags) runTests(cmd *cobra.Command, paths []string) (err error) {
 		return context.Cause(ctx)
 	}
 	console.summarise(results, runner.Backend())
+	if err := f.report.write(results); err != nil {
+		return err
+	}
 	return exitWith(testStatus(results))
 }
 

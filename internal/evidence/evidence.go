@@ -91,11 +91,33 @@ func readWhole(role, path string) (*report.Report, error) {
 // RunFiles names the files that describe one run. Either may be empty.
 type RunFiles struct {
 	Report, HTML string
+	// Inputs are the files that the run reads, which are never overwritten.
+	Inputs []string
+}
+
+// Wanted reports whether any file is named.
+func (f RunFiles) Wanted() bool { return f.Report != "" || f.HTML != "" }
+
+// Reserve writes, before a run, that none of its scenarios has a result. A bad path then shows
+// at once, and a run that is killed leaves no earlier report to be taken for its own.
+func (f RunFiles) Reserve(pack string, shard *report.Shard, names []string) error {
+	for _, path := range []*string{&f.Report, &f.HTML} {
+		if info, err := os.Stat(*path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+			*path = "" // a pipe or a device can be written only once
+		}
+	}
+	cases := make([]report.Case, len(names))
+	for i, name := range names {
+		cases[i] = report.Case{Name: name, Status: report.Invalid, Message: "the run did not finish"}
+	}
+	r := report.New(pack, cases)
+	r.Shard = shard
+	return f.Write(r)
 }
 
 // Write writes the report of one run, and its page.
 func (f RunFiles) Write(r *report.Report) error {
-	var out outputs
+	out := outputs{inputs: f.Inputs}
 	out.add(f.Report, func() ([]byte, error) { return report.JSON(r) })
 	out.add(f.HTML, func() ([]byte, error) { return page.OfRun(r) })
 	return out.write()

@@ -91,7 +91,7 @@ func TestBadInputChangesNothing(t *testing.T) {
 		"not a directory":                     func(o *evidence.Options) { o.HTML = "base.json/page.html" },
 		"mkdir now.json":                      func(o *evidence.Options) { o.StepSummary = "now.json/step.md" },
 		"write .: it is a folder":             func(o *evidence.Options) { o.JUnit = "." },
-		"one of the reports to compare":       func(o *evidence.Options) { o.JSON = "./now.json" },
+		"one of the inputs":                   func(o *evidence.Options) { o.JSON = "./now.json" },
 		"two different outputs":               func(o *evidence.Options) { o.HTML = "out/bundle/triage.md" },
 		"one is the folder of the other":      func(o *evidence.Options) { o.HTML = "out/bundle" },
 		"file name too long":                  func(o *evidence.Options) { o.StepSummary = fmt.Sprintf("%0300d", 1) },

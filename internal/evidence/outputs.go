@@ -42,7 +42,7 @@ func (o *outputs) admit(file textfile.File) error {
 	}
 	for _, input := range o.inputs {
 		if samePath(input, file.Path) {
-			return fmt.Errorf("write %s: it is one of the reports to compare", file.Path)
+			return fmt.Errorf("write %s: it is one of the inputs", file.Path)
 		}
 	}
 	for _, other := range o.files {

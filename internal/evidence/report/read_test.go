@@ -112,11 +112,13 @@ func TestShardsMerge(t *testing.T) {
 		s, err := ParseShard(shard)
 		require.NoError(t, err)
 		var cases []Case
-		for _, name := range Select(s, names, func(name string) string { return name }) {
-			cases = append(cases, Case{Name: name, Status: Passed})
+		for name, holds := range s.Deal(names) {
+			if holds {
+				cases = append(cases, Case{Name: name, Status: Passed})
+			}
 		}
 		r := New("rig", cases)
-		r.Shard = s
+		r.Shard = s.Of(names)
 		data, err := JSON(r)
 		require.NoError(t, err)
 		path := filepath.Join(t.TempDir(), "shard.json")
@@ -137,7 +139,7 @@ func TestShardsMerge(t *testing.T) {
 		_, err := Merge(paths)
 		assert.ErrorContains(t, err, want)
 	}
-	for _, bad := range []string{"", "1", "0/2", "3/2", "1/0", "a/b", "1/2/3", "1/99999999"} {
+	for _, bad := range []string{"/", "1", "0/2", "3/2", "1/0", "a/b", "1/2/3", "1/99999999"} {
 		_, err := ParseShard(bad)
 		assert.Error(t, err, bad)
 	}

@@ -20,8 +20,11 @@ type Shard struct {
 	SuiteCases int    `json:"suite_cases"`
 }
 
-// ParseShard reads I/N.
+// ParseShard reads I/N. No text gives nil, which stands for the whole run.
 func ParseShard(text string) (*Shard, error) {
+	if text == "" {
+		return nil, nil
+	}
 	index, count, _ := strings.Cut(strings.TrimSpace(text), "/")
 	var s Shard
 	var indexErr, countErr error
@@ -42,21 +45,27 @@ func (s *Shard) check() error {
 
 func (s *Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
 
-// Select returns the items that are this shard's to run, and notes in s what they were taken from.
+// Deal returns which of the scenarios are this shard's to run: all of them, if s is nil.
 // They are dealt out in order of name, so that a slow folder is spread over the shards.
-func Select[T any](s *Shard, items []T, name func(T) string) []T {
-	sorted := slices.SortedStableFunc(slices.Values(items), func(a, b T) int { return strings.Compare(name(a), name(b)) })
-	digest := sha256.New()
-	var mine []T
-	for i, item := range sorted {
-		fmt.Fprintf(digest, "%q", name(item))
-		if i%s.Count == s.Index-1 {
-			mine = append(mine, item)
-		}
+func (s *Shard) Deal(names []string) map[string]bool {
+	holds := map[string]bool{}
+	for i, name := range sortedSet(names) {
+		holds[name] = s == nil || i%s.Count == s.Index-1
 	}
-	s.Suite, s.SuiteCases = fmt.Sprintf("%x", digest.Sum(nil)[:8]), len(items)
-	return mine
+	return holds
 }
+
+// Of returns the shard as its report holds it, given the scenarios of all the shards. It passes nil through.
+func (s *Shard) Of(names []string) *Shard {
+	if s == nil {
+		return nil
+	}
+	names = sortedSet(names)
+	digest := sha256.Sum256(fmt.Appendf(nil, "%q", names))
+	return &Shard{Index: s.Index, Count: s.Count, Suite: fmt.Sprintf("%x", digest[:8]), SuiteCases: len(names)}
+}
+
+func sortedSet(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
 
 // CheckWhole returns an error if the report covers only a part of its run.
 func (r *Report) CheckWhole() error {
