@@ -92,12 +92,15 @@ func (s *Store) inMemory(id string) (object, bool) {
 	return found, ok
 }
 
-func (s *Store) read(kind Kind, id string) ([]byte, error) {
-	found, ok := s.inMemory(id)
-	var err error
-	if !ok {
-		found, err = s.disk.read(id)
+func (s *Store) load(id string) (object, error) {
+	if found, ok := s.inMemory(id); ok {
+		return found, nil
 	}
+	return s.disk.read(id)
+}
+
+func (s *Store) read(kind Kind, id string) ([]byte, error) {
+	found, err := s.load(id)
 	if err == nil && found.kind != kind {
 		err = ErrNotFound
 	}
