@@ -8,13 +8,14 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/forgerig/forgerig/harness/container"
 	"github.com/forgerig/forgerig/harness/script"
 	// Imported so that the test cache notices a change in the binary that is built below.
 	_ "github.com/forgerig/forgerig/internal/cli"
 )
 
 func TestMain(m *testing.M) {
-	script.Main(withBinary{m})
+	script.Main(withBinary{m}, script.Backend(container.New()))
 }
 
 // withBinary runs the tests with a fresh build of forgerig first on PATH.

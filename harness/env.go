@@ -84,5 +84,5 @@ func (r *Rig) buildEnv() ([]string, error) {
 		}
 		env = append(env, own...)
 	}
-	return slices.Concat(env, quietClients, r.vars), nil
+	return slices.Concat(env, quietClients, r.config.Env, r.vars), nil
 }

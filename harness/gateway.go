@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"slices"
+	"strings"
 
 	"github.com/forgerig/forgerig/internal/gateway"
 	"github.com/forgerig/forgerig/internal/gateway/control"
@@ -17,15 +18,14 @@ func (r *Rig) startGateway() error {
 	if err != nil {
 		return err
 	}
-	g, err := gateway.New(gateway.Config{
+	stop, err := r.config.Site.Gateway(gateway.Config{
 		Token: r.controlToken, CA: r.config.Keys.CA, Now: r.clock.Now, Sink: r.ledger,
 		Upstream: r.client.Transport, Hermetic: true, DialLoopback: r.dialForSandbox,
-	})
+	}, l, strings.TrimPrefix(r.ProxyURL, "http://"))
 	if err != nil {
 		return err
 	}
-	r.onClose(g.Close)
-	g.ServeControl(l)
+	r.onClose(stop)
 	r.vars = append(r.vars, control.EnvURL+"=http://"+l.Addr().String())
 	return nil
 }

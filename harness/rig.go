@@ -32,6 +32,10 @@ type Config struct {
 	Sandbox string
 	// Sealed is set by the sealed backend, in the process that it started.
 	Sealed bool
+	// Site is where the model stub and the gateway run. The default is this process.
+	Site Site
+	// Env holds further NAME=VALUE variables for the program under test.
+	Env []string
 }
 
 // Rig is a running rig. It is safe for concurrent use.
@@ -120,6 +124,9 @@ func (r *Rig) applyDefaults() (err error) {
 		if r.config.Keys, err = SharedKeys(); err != nil {
 			return err
 		}
+	}
+	if r.config.Site == nil {
+		r.config.Site = inProcess{}
 	}
 	if r.config.Sandbox == "" {
 		r.config.Sandbox = "process"

@@ -22,7 +22,7 @@ type services struct {
 	// all is in the order in which they are asked for a host.
 	all       []*service
 	github    *github.Stub
-	inference *inference.Stub
+	inference ModelStub
 }
 
 func (r *Rig) startServices() error {
@@ -36,10 +36,11 @@ func (r *Rig) startServices() error {
 	if err != nil {
 		return err
 	}
-	models, err := inference.New(config, inference.Links{Head: forge.Head, GoogleToken: issuer.GoogleToken})
+	models, stopModels, err := r.config.Site.Inference(config, inference.Links{Head: forge.Head, GoogleToken: issuer.GoogleToken})
 	if err != nil {
 		return err
 	}
+	r.onClose(stopModels)
 	r.services = services{
 		all:       []*service{{forge, ledger.GitHub}, {issuer, ledger.Identity}, {models, ledger.Inference}},
 		github:    forge,

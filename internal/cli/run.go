@@ -50,7 +50,7 @@ func newRunCommand() *cobra.Command {
 	}
 	cmd.Flags().SetInterspersed(false)
 	job.Rig.register(cmd)
-	addBackendFlag(cmd, &backendName)
+	addBackendFlags(cmd, &backendName)
 	cmd.Flags().StringArrayVar(&job.Env, "env", nil, "pass a variable (`NAME` or NAME=VALUE) that is held back for looking like a credential")
 	return cmd
 }

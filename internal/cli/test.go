@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"runtime"
 	"slices"
@@ -30,7 +29,7 @@ func newTestCommand() *cobra.Command {
 		RunE:  f.runTests,
 	}
 	flags := cmd.Flags()
-	addBackendFlag(cmd, &f.Backend)
+	addBackendFlags(cmd, &f.Backend)
 	flags.StringVar(&f.run, "run", "", "run only the scenarios whose name matches this `regexp`")
 	flags.IntVar(&f.parallel, "parallel", 2*runtime.GOMAXPROCS(0), "how many scenarios run at once")
 	flags.DurationVar(&f.Timeout, "timeout", script.DefaultTimeout, "time limit of each scenario")
@@ -38,10 +37,6 @@ func newTestCommand() *cobra.Command {
 	flags.BoolVarP(&f.Verbose, "verbose", "v", false, "show every scenario's transcript and ledger")
 	f.report.addFlags(cmd)
 	return cmd
-}
-
-func addBackendFlag(cmd *cobra.Command, name *string) {
-	cmd.Flags().StringVar(name, "backend", os.Getenv("FORGERIG_BACKEND"), "sealed, process or docker (default: sealed where the kernel allows it, else process)")
 }
 
 func (f *testFlags) runTests(cmd *cobra.Command, paths []string) (err error) {

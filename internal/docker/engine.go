@@ -26,7 +26,6 @@ type Engine struct {
 	provider *testcontainers.DockerProvider
 	api      client.APIClient
 	arch     string
-	building sync.Mutex
 }
 
 // Connect finds the engine and sweeps up after dead runs. Its error says how to get an engine.

@@ -5,10 +5,12 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"time"
 
 	"github.com/containerd/errdefs"
 	"github.com/moby/moby/client"
+	"github.com/rogpeppe/go-internal/lockedfile"
 	"github.com/testcontainers/testcontainers-go"
 )
 
@@ -17,6 +19,9 @@ const (
 	repository   = "forgerig.invalid/rig"
 	buildTimeout = 10 * time.Minute
 )
+
+// EnvBuildLock names a file by which the processes of a run take turns, so that they build an image once.
+const EnvBuildLock = "FORGERIG_BUILD_LOCK"
 
 // Contents says what an image holds besides this program.
 type Contents struct {
@@ -56,8 +61,14 @@ func (e *Engine) Image(ctx context.Context, contents Contents) (Image, error) {
 	}
 	image := Image{Self: self, Tag: repository + ":" + digest}
 
-	e.building.Lock()
-	defer e.building.Unlock()
+	if id, err := e.imageID(ctx, image.Tag); id != "" || err != nil {
+		return image, err
+	}
+	if lock := os.Getenv(EnvBuildLock); lock != "" {
+		if unlock, err := lockedfile.MutexAt(lock).Lock(); err == nil { // without it, work is merely done twice
+			defer unlock()
+		}
+	}
 	if id, err := e.imageID(ctx, image.Tag); id != "" || err != nil {
 		return image, err
 	}
