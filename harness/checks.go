@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/forgerig/forgerig/internal/suggest"
+	"github.com/forgerig/forgerig/internal/sweep"
 	"github.com/forgerig/forgerig/ledger"
 )
 
@@ -45,8 +46,8 @@ func (e *ChecksError) Error() string {
 
 // Allow excuses a closing check, for the requests that match the filter or, without one, altogether.
 func (r *Rig) Allow(check string, filter ...string) error {
-	if !slices.Contains(ledger.Checks, check) {
-		return fmt.Errorf("unknown check %q%s", check, suggest.Hint(check, ledger.Checks))
+	if known := slices.Concat(ledger.Checks, []string{sweep.AnyRule, sweep.Duplicate, sweep.Incomplete, sweep.Timeout, sweep.Storm}); !slices.Contains(known, check) {
+		return fmt.Errorf("unknown check %q%s", check, suggest.Hint(check, known))
 	}
 	allowed := excuse{check: check}
 	if len(filter) > 0 {
@@ -89,17 +90,19 @@ func (r *Rig) Findings() []ledger.Finding {
 }
 
 func (r *Rig) excused(finding ledger.Finding) bool {
+	if finding.Seq == 0 {
+		return r.Allows(finding.Check, nil)
+	}
+	e := r.ledger.Get(finding.Seq)
+	e.Origin = "" // the script's own requests fail checks too, and need no origin= to be excused
+	return r.Allows(finding.Check, &e)
+}
+
+// Allows reports whether a check is excused for a request or, given none, altogether.
+func (r *Rig) Allows(check string, e *ledger.Entry) bool {
 	r.excuses.mu.Lock()
 	defer r.excuses.mu.Unlock()
 	return slices.ContainsFunc(r.excuses.all, func(allowed excuse) bool {
-		if allowed.check != finding.Check || allowed.filter == nil {
-			return allowed.check == finding.Check
-		}
-		if finding.Seq == 0 {
-			return false
-		}
-		e := r.ledger.Get(finding.Seq)
-		e.Origin = "" // the script's own requests fail checks too, and need no origin= to be excused
-		return r.ledger.Matches(*allowed.filter, &e)
+		return allowed.check == check && (allowed.filter == nil || e != nil && r.ledger.Matches(*allowed.filter, e))
 	})
 }

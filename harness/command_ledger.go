@@ -13,7 +13,7 @@ import (
 	"github.com/forgerig/forgerig/ledger"
 )
 
-const ledgerUsage = "has FILTER | count N FILTER | order FILTER -- FILTER... | wait [--count N] [--timeout DURATION] FILTER | show [--json] [FILTER]"
+const ledgerUsage = "has FILTER | count N FILTER | order FILTER -- FILTER... | wait [--count N] [--timeout DURATION] FILTER | show [--json] [FILTER] | permissions [FILTER] | policy [FILTER]"
 
 // defaultWait is how long `ledger wait` waits, unless the scenario ends sooner.
 const defaultWait = time.Minute
@@ -24,6 +24,9 @@ var ledgerCommands = map[string]commandSpec{
 	"order": {run: runLedgerOrder, negatable: true},
 	"wait":  {run: runLedgerWait},
 	"show":  {run: runLedgerShow},
+
+	"permissions": {run: runLedgerPermissions},
+	"policy":      {run: runLedgerPolicy},
 }
 
 func runLedger(ctx context.Context, c call) error {

@@ -70,6 +70,9 @@ func arrival(w http.ResponseWriter, req *http.Request, service string) (ledger.E
 		Call:   ledger.Call{Service: service, Method: req.Method, Host: host, Path: req.URL.Path, Query: req.URL.RawQuery},
 		Header: req.Header,
 	}
+	if strings.Contains(strings.ToUpper(req.URL.RawPath), "%2F") {
+		entry.RawPath = req.URL.RawPath
+	}
 	if req.ContentLength == 0 || ledger.IsGitPack(req.Header) {
 		return entry, nil
 	}

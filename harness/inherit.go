@@ -17,7 +17,7 @@ var credentialPatterns = sync.OnceValues(func() (name, value *regexp.Regexp) {
 			`|^(GH|GITHUB|GIT|SSH|GPG|AWS|AZURE|GOOGLE|GCLOUD|CLOUDSDK|VERTEX|OPENAI|ANTHROPIC|GEMINI|LINEAR|OPENSHELL|OPENCODE|ACTIONS|XDG|DOCKER|NPM_CONFIG)_` +
 			`|^FORGERIG_(TOKEN|CONTROL|GATEWAY)|^GNUPGHOME$`),
 		regexp.MustCompile(`://[^/\s]*@|PRIVATE KEY|\b(gh[pousr]_|github_pat_|sk-|lin_(api|oauth)_|ya29\.|AIza|xox[a-z]-|eyJ)\w{8}` +
-			`|^[\w+=-]{24,}$|^[\w+][\w+/]{39,}=*$`)
+			`|^\w[\w+-]{23,}=*$|^[\w+][\w+/]{39,}=*$`)
 })
 
 // WithoutCredentials returns the NAME=VALUE variables that are safe to hand to a program under test.

@@ -64,8 +64,10 @@ type Entry struct {
 type Call struct {
 	Service string `json:"service"`
 	Method  string `json:"method"`
-	Host    string `json:"host"`            // without a port, unless the port is part of the story
-	Path    string `json:"path"`            // decoded, and without the Enterprise prefix
+	Host    string `json:"host"` // without a port, unless the port is part of the story
+	Path    string `json:"path"` // decoded, and without the Enterprise prefix
+	// RawPath is the path as sent, if it has an encoded slash.
+	RawPath string `json:"raw_path,omitempty"`
 	Query   string `json:"query,omitempty"` // as sent, without the question mark
 	// Op is the operation id, or a GraphQL root field. Several root fields are joined by commas.
 	Op     string `json:"op,omitempty"`
@@ -96,6 +98,8 @@ type Finding struct {
 	Message string `json:"message"`
 	// Seq is the entry at fault, or 0 when there is none, as for an unused turn.
 	Seq int `json:"seq,omitempty"`
+	// Fault is the script line that reproduces a finding of the sweep.
+	Fault string `json:"fault,omitempty"`
 }
 
 func (f Finding) String() string { return f.Check + ": " + f.Message }

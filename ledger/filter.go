@@ -129,8 +129,14 @@ func (f Filter) String() string {
 	if len(words) == 0 {
 		return "any request"
 	}
+	return Quote(words)
+}
+
+// Quote joins words as a script would write them.
+func Quote(words []string) string {
+	words = slices.Clone(words)
 	for i, word := range words {
-		if strings.ContainsAny(word, " \t#'$") {
+		if strings.ContainsAny(word, " \t#'$\"") {
 			words[i] = "'" + strings.ReplaceAll(word, "'", "''") + "'"
 		}
 	}

@@ -105,6 +105,9 @@ func (s *Session) await(p *process) {
 	s.lastStatus = p.status
 	s.background = slices.DeleteFunc(s.background, func(other *process) bool { return other == p })
 	s.Check(err)
+	if p.status == 0 {
+		s.noteSuccess(s.current)
+	}
 }
 
 func (s *Session) cmdWait(_ bool, args []string) {

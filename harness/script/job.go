@@ -46,17 +46,30 @@ func runJob(ctx context.Context, host backend.Host, j job) (out jobResult, err e
 	}
 	defer func() { err = errors.Join(err, rig.Close()) }()
 
+	if j.Swept != nil {
+		lines = j.Swept.withoutAssertions(lines)
+		if ctx, err = j.Swept.arm(ctx, rig); err != nil {
+			return out, err
+		}
+	}
+	if j.Options.Sweep {
+		out.Traced = &traced{}
+	}
+
 	// The parent removes the temporary folder.
 	compiled := filepath.Join(os.TempDir(), "scenario"+extension)
 	if err := os.WriteFile(compiled, txtar.Format(&txtar.Archive{Comment: compile(lines), Files: archive.Files}), 0o600); err != nil {
 		return out, err
 	}
 	out.Result = Result{Scenario: j.Scenario, Backend: host.Backend(), Script: string(archive.Comment)}
-	s := &Session{Rig: rig, ctx: ctx, lines: lines, reporter: &reporter{verbose: j.Options.Verbose}, result: &out.Result, lastStatus: -1}
+	s := &Session{Rig: rig, ctx: ctx, lines: lines, reporter: &reporter{verbose: j.Options.Verbose}, result: &out.Result, traced: out.Traced, lastStatus: -1}
 	s.play(j, compiled)
 	s.conclude(compiled)
 	if j.Options.Record {
 		s.record()
+	}
+	if j.Options.Sweep {
+		s.finishTrace(j.Swept)
 	}
 	if j.Options.Update && out.Result.Status == Passed {
 		out.Goldens, err = changedGoldens(archive.Archive, compiled)

@@ -17,7 +17,7 @@ func (r *Result) Case() report.Case {
 		c.Log = r.Log // which others have only under -v
 	}
 	for _, finding := range r.Findings {
-		c.Findings = append(c.Findings, report.Finding{Rule: finding.Check, Message: finding.Message, Seq: finding.Seq})
+		c.Findings = append(c.Findings, report.Finding{Rule: finding.Check, Message: finding.Message, Seq: finding.Seq, Fault: finding.Fault})
 	}
 	for _, miss := range r.Misses {
 		c.NearMisses = append(c.NearMisses, report.NearMiss{Seq: miss.Seq, Differs: strings.Join(miss.Differences, "\n")})

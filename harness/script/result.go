@@ -39,6 +39,8 @@ type Result struct {
 	Traffic string `json:"traffic,omitempty"`
 	// Ledger is the traffic as a report holds it, if Options.Record was set.
 	Ledger *report.Ledger `json:"ledger,omitempty"`
+	// Sweep is set if the scenario was swept. What the sweep found is among the Findings.
+	Sweep *SweepSummary `json:"sweep,omitempty"`
 	// Updated is set when golden files were rewritten.
 	Updated  bool          `json:"updated,omitempty"`
 	Duration time.Duration `json:"duration"`

@@ -35,6 +35,14 @@ type Options struct {
 	Verbose bool `json:"verbose"`
 	// Record keeps each scenario's ledger in its Result, for a report.
 	Record bool `json:"record"`
+	// Parallel is how many runs there are at once. The default is twice the cores.
+	Parallel int `json:"-"`
+
+	// Sweep runs each scenario that passes again, for each of its requests and each fault that fits.
+	Sweep       bool   `json:"sweep"`
+	SweepBudget Budget `json:"-"`
+	// SweepProgress, if set, is called as each of those runs ends.
+	SweepProgress func(scenario Scenario, done, total int) `json:"-"`
 }
 
 // Runner runs scenarios. It is safe for concurrent use.
@@ -46,20 +54,25 @@ type Runner struct {
 	backend backend.Opened
 	// binDir holds the extensions' programs.
 	binDir string
+	slots  chan struct{}
 }
 
 // job is all that the child needs to run one scenario.
 type job struct {
-	Scenario Scenario `json:"scenario"`
-	Options  Options  `json:"options"`
-	Text     []byte   `json:"text"`
-	BinDir   string   `json:"bin_dir"`
+	Scenario Scenario  `json:"scenario"`
+	Options  Options   `json:"options"`
+	Text     []byte    `json:"text"`
+	BinDir   string    `json:"bin_dir"`
+	Swept    *sweptRun `json:"swept,omitempty"`
 }
 
 // jobResult is a Result, and the archive's files that --update changed.
 type jobResult struct {
 	Result  Result            `json:"result"`
 	Goldens map[string][]byte `json:"goldens,omitempty"`
+	Traced  *traced           `json:"traced,omitempty"`
+
+	took time.Duration
 }
 
 var scenarioTask = backend.Task[job, jobResult]{Name: "scenario", Do: runJob}
@@ -70,7 +83,8 @@ func NewRunner(ctx context.Context, options Options) (*Runner, error) {
 		return nil, errors.New("scenarios need script.Main to be called in TestMain")
 	}
 	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
-	r := &Runner{options: options}
+	options.Parallel = cmp.Or(options.Parallel, 2*runtime.GOMAXPROCS(0))
+	r := &Runner{options: options, slots: make(chan struct{}, options.Parallel)}
 	var err error
 	if r.backend, r.Notice, err = backend.Open(ctx, options.Backend, extensions.backends...); err != nil {
 		return nil, err
@@ -110,11 +124,12 @@ func (r *Runner) run(ctx context.Context, scenario Scenario) Result {
 		return result.invalid(err)
 	}
 
-	// The child keeps the time limit itself. This one is for a child that is stuck.
-	ctx, cancel := context.WithTimeoutCause(ctx, r.options.Timeout+time.Minute, errors.New("the rig's process did not end in time"))
-	defer cancel()
-	out, err := scenarioTask.Run(ctx, backend.Launch{Backend: r.backend, World: world},
-		job{Scenario: scenario, Options: r.options, Text: txtar.Format(archive.Archive), BinDir: r.binDir})
+	launch := backend.Launch{Backend: r.backend, World: world}
+	j := job{Scenario: scenario, Options: r.options, Text: txtar.Format(archive.Archive), BinDir: r.binDir}
+	out, err := r.launch(ctx, launch, j)
+	if err == nil && r.options.Sweep && out.Result.Status == Passed {
+		err = r.sweep(ctx, launch, j, &out)
+	}
 	if err != nil {
 		return result.invalid(fmt.Errorf("%s: %w", scenario.File, err))
 	}
@@ -125,6 +140,19 @@ func (r *Runner) run(ctx context.Context, scenario Scenario) Result {
 		out.Result.Updated = true
 	}
 	return out.Result
+}
+
+// launch runs a job in a child, once there is room for one.
+func (r *Runner) launch(ctx context.Context, launch backend.Launch, j job) (jobResult, error) {
+	r.slots <- struct{}{}
+	defer func() { <-r.slots }()
+	// The child keeps the time limit itself. This one is for a child that is stuck.
+	ctx, cancel := context.WithTimeoutCause(ctx, j.Options.Timeout+time.Minute, errors.New("the rig's process did not end in time"))
+	defer cancel()
+	start := time.Now()
+	out, err := scenarioTask.Run(ctx, launch, j)
+	out.took = time.Since(start)
+	return out, err
 }
 
 // linkPrograms gives this binary each program's name, by which Init recognises it.

@@ -22,6 +22,8 @@ type Session struct {
 	lines    []line
 	reporter *reporter
 	result   *Result
+	// traced is nil unless the run is part of a sweep.
+	traced *traced
 	// current is the number of the line that is running.
 	current int
 	// mistaken is set when the script failed through a fault of its own.

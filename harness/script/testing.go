@@ -38,7 +38,7 @@ func Run(t *testing.T, paths ...string) {
 		t.Fatal(err)
 	}
 	runner := NewTestRunner(t, Options{
-		Backend: os.Getenv("FORGERIG_BACKEND"), Update: os.Getenv("FORGERIG_UPDATE") == "1", Record: testReport.wanted(),
+		Backend: os.Getenv("FORGERIG_BACKEND"), Sweep: os.Getenv("FORGERIG_SWEEP") == "1", Update: os.Getenv("FORGERIG_UPDATE") == "1", Record: testReport.wanted(),
 	})
 	started = true
 	for _, scenario := range scenarios {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"strings"
 	"sync"
 	"time"
@@ -12,6 +13,8 @@ import (
 
 	"github.com/forgerig/forgerig/harness/script"
 )
+
+const logEvery = 10 * time.Second
 
 var statusLabels = map[script.Status]struct {
 	text   string
@@ -31,14 +34,15 @@ type console struct {
 
 	mu          sync.Mutex
 	done, total int
+	// shown is the width of the line of progress.
+	shown      int
+	lastLogged time.Duration
 }
 
 func newConsole(out io.Writer, total int) *console {
 	file, isFile := out.(*os.File)
 	terminal := isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
-	c := &console{out: out, terminal: terminal, colour: terminal && os.Getenv("NO_COLOR") == "", start: time.Now(), total: total}
-	c.showProgress()
-	return c
+	return &console{out: out, terminal: terminal, colour: terminal && os.Getenv("NO_COLOR") == "", start: time.Now(), total: total}
 }
 
 func (c *console) show(result script.Result) {
@@ -54,11 +58,27 @@ func (c *console) show(result script.Result) {
 		result.Name += " (updated)"
 	}
 	fmt.Fprintf(c.out, "%s %s (%.2fs)\n", text, result.Name, result.Duration.Seconds())
+	if result.Sweep != nil {
+		fmt.Fprintln(c.out, "    ", result.Sweep)
+	}
 	for line := range strings.Lines(result.Details()) {
 		fmt.Fprintln(c.out, strings.TrimRight("     "+line, " \n"))
 	}
 	c.done++
-	c.showProgress()
+	c.showProgress("")
+}
+
+// showSweep reports a sweep's progress: at each run on a terminal, and now and then in a log.
+func (c *console) showSweep(scenario script.Scenario, done, total int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.terminal {
+		c.clearProgress()
+		c.showProgress(fmt.Sprintf(", sweeping %.40s: %d of %d", path.Base(scenario.Name), done, total))
+	} else if elapsed := time.Since(c.start); elapsed-c.lastLogged > logEvery {
+		c.lastLogged = elapsed
+		fmt.Fprintf(c.out, "sweeping %s: %d of %d\n", scenario.Name, done, total)
+	}
 }
 
 func (c *console) summarise(results []script.Result, backend string) {
@@ -73,14 +93,14 @@ func (c *console) summarise(results []script.Result, backend string) {
 	fmt.Fprintf(c.out, "%s in %.2fs on the %s backend\n", summary, time.Since(c.start).Seconds(), backend)
 }
 
-func (c *console) showProgress() {
+func (c *console) showProgress(detail string) {
 	if c.terminal {
-		fmt.Fprintf(c.out, "%d of %d done", c.done, c.total)
+		c.shown, _ = fmt.Fprintf(c.out, "%d of %d done%s", c.done, c.total, detail)
 	}
 }
 
 func (c *console) clearProgress() {
 	if c.terminal {
-		fmt.Fprint(c.out, "\r"+strings.Repeat(" ", 30)+"\r")
+		fmt.Fprint(c.out, "\r"+strings.Repeat(" ", c.shown)+"\r")
 	}
 }

@@ -16,9 +16,8 @@ import (
 
 type testFlags struct {
 	script.Options
-	run      string
-	parallel int
-	report   testReport
+	run    string
+	report testReport
 }
 
 func newTestCommand() *cobra.Command {
@@ -31,7 +30,9 @@ func newTestCommand() *cobra.Command {
 	flags := cmd.Flags()
 	addBackendFlags(cmd, &f.Backend)
 	flags.StringVar(&f.run, "run", "", "run only the scenarios whose name matches this `regexp`")
-	flags.IntVar(&f.parallel, "parallel", 2*runtime.GOMAXPROCS(0), "how many scenarios run at once")
+	flags.IntVar(&f.Parallel, "parallel", 2*runtime.GOMAXPROCS(0), "how many runs there are at once; --sweep doubles the default")
+	flags.BoolVar(&f.Sweep, "sweep", false, "run each scenario again for each of its requests and each fault that fits")
+	flags.Var(&f.SweepBudget, "sweep-budget", "the most runs (50) or time (2m) for the sweep of each scenario")
 	flags.DurationVar(&f.Timeout, "timeout", script.DefaultTimeout, "time limit of each scenario")
 	flags.BoolVar(&f.Update, "update", false, "rewrite the golden files of cmp in scenarios that otherwise pass")
 	flags.BoolVarP(&f.Verbose, "verbose", "v", false, "show every scenario's transcript and ledger")
@@ -40,8 +41,14 @@ func newTestCommand() *cobra.Command {
 }
 
 func (f *testFlags) runTests(cmd *cobra.Command, paths []string) (err error) {
-	if f.parallel < 1 || f.Timeout <= 0 {
+	if f.Parallel < 1 || f.Timeout <= 0 {
 		return errors.New("--parallel and --timeout must be above zero")
+	}
+	if !f.Sweep && f.SweepBudget != (script.Budget{}) {
+		return errors.New("--sweep-budget goes with --sweep")
+	}
+	if f.Sweep && !cmd.Flags().Changed("parallel") {
+		f.Parallel *= 2 // many of a sweep's runs wait out a rate limit
 	}
 	scenarios, err := f.choose(paths)
 	if err != nil {
@@ -51,6 +58,8 @@ func (f *testFlags) runTests(cmd *cobra.Command, paths []string) (err error) {
 		return err
 	}
 	f.Record = f.report.files.Wanted()
+	console := newConsole(cmd.OutOrStdout(), len(scenarios))
+	f.SweepProgress = console.showSweep
 	ctx := cmd.Context()
 	runner, err := script.NewRunner(ctx, f.Options)
 	if err != nil {
@@ -61,8 +70,8 @@ func (f *testFlags) runTests(cmd *cobra.Command, paths []string) (err error) {
 		cmd.PrintErrln(runner.Notice)
 	}
 
-	console := newConsole(cmd.OutOrStdout(), len(scenarios))
-	results := runAll(ctx, runner, scenarios, f.parallel, console.show)
+	console.showProgress("")
+	results := runAll(ctx, runner, scenarios, f.Parallel, console.show)
 	if ctx.Err() != nil {
 		console.clearProgress()
 		return context.Cause(ctx)

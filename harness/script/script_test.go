@@ -1,0 +1,107 @@
+package script
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/forgerig/forgerig/fixtures"
+)
+
+func TestMain(m *testing.M) {
+	Main(m,
+		Program("greeter", func() { _, _ = os.Stdout.WriteString("hello " + os.Getenv("WHO") + "\n") }),
+		Command("choose", func(s *Session, args []string) { s.Setenv("WHO", args[0]) }),
+	)
+}
+
+// runText runs a scenario given as text, and returns its result and the file's text afterwards.
+func runText(t *testing.T, options Options, text string) (Result, string) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "s.txtar")
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	result := NewTestRunner(t, options).Run(t.Context(), Scenario{Name: "s", File: path})
+	after, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return result, string(after)
+}
+
+func TestRun_WithExtensions(t *testing.T) {
+	result, _ := runText(t, Options{}, "choose ann\nexec greeter\nstdout '^hello ann$'\n")
+	assert.Equal(t, Passed, result.Status, result.Details())
+}
+
+func TestRun_SameResultHoweverTheFileWasSaved(t *testing.T) {
+	const text = "# phase\nexec cat a\ncmp stdout b\n\nstdout three\n-- a --\none\ntwo\n-- b --\none\ntwo\n"
+	want, _ := runText(t, Options{}, text)
+	require.Equal(t, 5, want.Line, want.Details())
+	got, _ := runText(t, Options{}, "\ufeff"+strings.ReplaceAll(text, "\n", "\r\n"))
+	assert.Equal(t, []any{want.Status, want.Line, want.Log}, []any{got.Status, got.Line, got.Log})
+}
+
+func TestRun_TimeoutShowsTheOutputSoFar(t *testing.T) {
+	result, _ := runText(t, Options{Timeout: 2 * time.Second}, "! exec sh -c 'echo started; sleep 600 & sleep 600'\n")
+	assert.Equal(t, Failed, result.Status)
+	assert.Contains(t, result.Message, "s.txtar:1: the scenario timed out after 2s, while sh was running")
+	assert.Contains(t, result.Log, "[stdout]\nstarted")
+}
+
+func TestRun_UpdateRewritesOnlyAScenarioThatPasses(t *testing.T) {
+	const text = "exec echo new\r\ncmp stdout want\r\nstdout WORD\r\n-- want --\r\nold\r\n-- other --\r\nkept\r\n"
+	failing := strings.Replace(text, "WORD", "absent", 1)
+	result, after := runText(t, Options{Update: true}, failing)
+	assert.Equal(t, Failed, result.Status)
+	assert.Equal(t, failing, after)
+
+	passing := strings.Replace(text, "WORD", "new", 1)
+	result, after = runText(t, Options{Update: true}, passing)
+	assert.True(t, result.Updated, result.Details())
+	assert.Equal(t, strings.Replace(passing, "old", "new", 1), after)
+}
+
+func TestRun_TranscriptHoldsNoSecret(t *testing.T) {
+	result, _ := runText(t, Options{Verbose: true}, "# Print it.\n[!short] exec echo $GITHUB_TOKEN\n")
+	assert.Equal(t, "# Print it.\n> [!short] exec echo $GITHUB_TOKEN\n[stdout]\n<token:alice>", result.Log)
+}
+
+func TestRun_RequireSkipsUnlessRequired(t *testing.T) {
+	t.Setenv("FORGERIG_REQUIRE", "")
+	result, _ := runText(t, Options{}, "require no-such-client\nexec false\n")
+	assert.Equal(t, []any{Skipped, "no-such-client is not on PATH"}, []any{result.Status, result.Message})
+
+	t.Setenv("FORGERIG_REQUIRE", "docker,clients")
+	result, _ = runText(t, Options{}, "require no-such-client\n")
+	assert.Equal(t, Failed, result.Status)
+}
+
+func TestDocs_ListEveryCommand(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/scripts.md")
+	require.NoError(t, err)
+	for _, name := range commandNames() {
+		if _, added := extensions.commands[name]; !added {
+			assert.Regexp(t, "(?m)^\\|.*`"+name+"[ `]", string(manual))
+		}
+	}
+}
+
+func FuzzParseScript(f *testing.F) {
+	for _, seed := range []string{"[unix] ! exec a 'b''c' $D &e&", "! ", "exec ''\"", "[a]", "stdout a#b", "exec \xff="} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		archive, err := fixtures.ParseArchive("s", []byte(text))
+		if err != nil {
+			return
+		}
+		if lines, err := parseScript(archive); err != nil {
+			assert.Regexp(t, `^s:\d+: `, err.Error())
+		} else {
+			assert.Contains(t, string(compile(lines)), lineHook)
+		}
+	})
+}
