@@ -1,0 +1,99 @@
+package ledger
+
+import (
+	"iter"
+	"strings"
+)
+
+// OpSandboxEnv is the op of the gateway entry whose body holds a new sandbox's variables, one a line.
+const OpSandboxEnv = "sandbox.env"
+
+// The parts of a request in which a secret can be sent.
+const (
+	InURL    = "url" // the host or the path
+	InQuery  = "query"
+	InHeader = "header"
+	InBody   = "body"
+)
+
+// Sent is a secret that a request carried.
+type Sent struct {
+	Sighting
+	// Part is where in the request, such as InHeader.
+	Part string
+	// Field names the header or the query parameter.
+	Field string
+}
+
+// SentSecrets yields each request that carried a secret, rightly or not, with what it carried.
+// The entry has no headers or bodies, and is not redacted.
+func (l *Ledger) SentSecrets() iter.Seq2[Entry, []Sent] {
+	return func(yield func(Entry, []Sent) bool) {
+		// A client that polls sends the same bytes again and again, which are searched once.
+		var urls memo[Call]
+		var headers, bodies memo[blob]
+		var e Entry
+		for seq := range l.Len() {
+			l.load(&e, seq+1, 0)
+			l.mu.Lock()
+			parts := l.records[seq].parts
+			l.mu.Unlock()
+			sent := urls.get(nil, e.Call, func() []Sent { return l.Secrets.inURL(e.Call) })
+			sent = headers.get(sent, parts[partHeader], func() []Sent {
+				return l.Secrets.inFields(InHeader, l.text(parts[partHeader]), "\n", ":")
+			})
+			sent = bodies.get(sent, parts[partBody], func() []Sent { return l.Secrets.in(InBody, "", l.text(parts[partBody])) })
+			if len(sent) > 0 && !yield(e, sent) {
+				return
+			}
+		}
+	}
+}
+
+// memo keeps the results of recent searches.
+type memo[K comparable] map[K][]Sent
+
+// get appends the result for key to sent.
+func (m *memo[K]) get(sent []Sent, key K, search func() []Sent) []Sent {
+	found, known := (*m)[key]
+	if !known {
+		if *m == nil || len(*m) >= 1024 {
+			*m = memo[K]{}
+		}
+		found = search()
+		(*m)[key] = found
+	}
+	return append(sent, found...)
+}
+
+func (l *Ledger) text(b blob) string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	data, err := l.blobs.get(b)
+	if err != nil {
+		l.readErr = err
+	}
+	return string(data)
+}
+
+func (s *Secrets) in(part, field, text string) []Sent {
+	var sent []Sent
+	for _, sighting := range s.Find(text) {
+		sent = append(sent, Sent{sighting, part, field})
+	}
+	return sent
+}
+
+func (s *Secrets) inURL(call Call) []Sent {
+	return append(s.in(InURL, "", call.Host+call.Path), s.inFields(InQuery, call.Query, "&", "=")...)
+}
+
+// inFields searches a list of names and values.
+func (s *Secrets) inFields(part, list, between, afterName string) []Sent {
+	var sent []Sent
+	for field := range strings.SplitSeq(list, between) {
+		name, _, _ := strings.Cut(field, afterName)
+		sent = append(sent, s.in(part, name, field)...)
+	}
+	return sent
+}

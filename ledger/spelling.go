@@ -1,0 +1,159 @@
+package ledger
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/pem"
+	"strings"
+)
+
+// The forms in which a secret can be found.
+const (
+	FormPlain   = "plain"
+	FormEscaped = "escaped" // JSON escapes, other line breaks or another case
+	FormURL     = "URL-encoded"
+	FormBase64  = "base64"
+	FormHex     = "hex"
+)
+
+const (
+	// minSearched is the length from which a secret can be told from ordinary text.
+	// Only a world can choose a shorter one. It is redacted where it stands as it is.
+	minSearched = 12
+	// minLoose is the length from which case, spacing and punctuation may differ. Below it,
+	// "webhook-secret" would be found in the variable name WEBHOOK_SECRET.
+	minLoose = 24
+	// keyPiece is how many bytes of a private key are enough to recognise it.
+	keyPiece = 24
+)
+
+// spelling is one way to write a secret, as fold gives it.
+type spelling struct {
+	text   string
+	form   string
+	secret Secret
+	// before and after count the base64 characters at each end that mix the secret with its neighbours.
+	before, after int
+}
+
+func spellingsOf(secret Secret) []spelling {
+	all := encodings(secret, []byte(strings.TrimSpace(secret.Value)))
+	// A key is also known by its bytes, which PKCS #1, PKCS #8 and JWK share, and by any piece of
+	// them. The first quarter of an RSA key is the public modulus, which is no secret.
+	if block, _ := pem.Decode([]byte(secret.Value)); block != nil {
+		der := block.Bytes
+		all = append(all, encodings(secret, der)...)
+		for at := len(der) / 4; at+keyPiece <= len(der); at += keyPiece {
+			all = append(all, encodings(secret, der[at:at+keyPiece])...)
+		}
+		// Line by line, the file is recognised in base64 whatever its line ends have become.
+		lines := strings.Fields(secret.Value)
+		for _, line := range lines[len(lines)/2:] {
+			if len(line) >= 2*keyPiece {
+				all = append(all, encodings(secret, []byte(line))...)
+			}
+		}
+	}
+	return all
+}
+
+func encodings(secret Secret, data []byte) []spelling {
+	all := []spelling{
+		{text: string(fold(nil, string(data))), form: FormPlain, secret: secret},
+		{text: hex.EncodeToString(data), form: FormHex, secret: secret},
+	}
+	// Inside longer data, base64 comes out in one of three ways, by how many bytes precede the secret.
+	for lead := range 3 {
+		encoded := base64.RawStdEncoding.EncodeToString(append(make([]byte, lead), data...))
+		s := spelling{form: FormBase64, secret: secret, before: min(lead, 1), after: min((lead+len(data))%3, 1)}
+		s.text = strings.ToLower(encoded[lead+s.before : len(encoded)-s.after])
+		all = append(all, s)
+	}
+	return all
+}
+
+// fold appends text to out with the differences taken away that encoders make: percent and JSON
+// escapes are undone, white space goes, letters are lower case, and URL-safe base64 is standard.
+func fold(out []byte, text string) []byte {
+	for at := 0; at < len(text); {
+		c, size := text[at], 1
+		if c == '%' || c == '\\' {
+			c, size = unescape(text[at:])
+		}
+		if at += size; folded[c] != 0 {
+			out = append(out, folded[c])
+		}
+	}
+	return out
+}
+
+// folded maps a byte to its folded form, or to 0 if it is dropped. Dropping NUL makes UTF-16 readable.
+var folded = func() (table [256]byte) {
+	for c := range table {
+		table[c] = byte(c)
+	}
+	for c := byte('A'); c <= 'Z'; c++ {
+		table[c] = c - 'A' + 'a'
+	}
+	table[' '], table['\t'], table['\r'], table['\n'] = 0, 0, 0, 0
+	table['-'], table['_'] = '+', '/'
+	return table
+}()
+
+// unescape reads the byte that text starts with, through any number of layers of escaping.
+func unescape(text string) (c byte, size int) {
+	if text[0] == '%' {
+		at := 1
+		for strings.HasPrefix(text[at:], "25") && isHexPair(text[at+2:]) {
+			at += 2
+		}
+		if !isHexPair(text[at:]) {
+			return '%', 1
+		}
+		return hexPair(text[at:]), at + 2
+	}
+	rest := strings.TrimLeft(text, `\`)
+	slashes := len(text) - len(rest)
+	switch {
+	case strings.HasPrefix(rest, "u00") && isHexPair(rest[3:]):
+		return hexPair(rest[3:]), slashes + 5
+	case rest != "" && strings.IndexByte("nrt", rest[0]) >= 0:
+		return '\n', slashes + 1
+	}
+	return 0, slashes
+}
+
+const hexDigits = "0123456789abcdef"
+
+func hexDigit(c byte) int { return strings.IndexByte(hexDigits, folded[c]) }
+
+func isHexPair(text string) bool {
+	return len(text) >= 2 && hexDigit(text[0]) >= 0 && hexDigit(text[1]) >= 0
+}
+
+func hexPair(text string) byte { return byte(hexDigit(text[0])<<4 | hexDigit(text[1])) }
+
+// unfolder finds where the bytes that fold gave came from. It only moves forward.
+type unfolder struct {
+	text string
+	// at is an offset in text, and count the number of folded bytes before it.
+	at, count int
+}
+
+// span returns the offsets in the text of the folded byte with this index, or the text's end.
+func (u *unfolder) span(index int) (start, end int) {
+	for u.at < len(u.text) {
+		c, size := u.text[u.at], 1
+		if c == '%' || c == '\\' {
+			c, size = unescape(u.text[u.at:])
+		}
+		if folded[c] != 0 {
+			if u.count >= index {
+				return u.at, u.at + size
+			}
+			u.count++
+		}
+		u.at += size
+	}
+	return u.at, u.at
+}
