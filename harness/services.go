@@ -10,6 +10,7 @@ import (
 	"github.com/forgerig/forgerig/stubs/github"
 	"github.com/forgerig/forgerig/stubs/identity"
 	"github.com/forgerig/forgerig/stubs/inference"
+	"github.com/forgerig/forgerig/stubs/linear"
 )
 
 // service is a stub with the name that its entries carry.
@@ -41,8 +42,12 @@ func (r *Rig) startServices() error {
 		return err
 	}
 	r.onClose(stopModels)
+	tracker, err := linear.New(config)
+	if err != nil {
+		return err
+	}
 	r.services = services{
-		all:       []*service{{forge, ledger.GitHub}, {issuer, ledger.Identity}, {models, ledger.Inference}},
+		all:       []*service{{forge, ledger.GitHub}, {tracker, ledger.Linear}, {issuer, ledger.Identity}, {models, ledger.Inference}},
 		github:    forge,
 		inference: models,
 	}

@@ -16,6 +16,13 @@ type Optional[T any] struct {
 	Value T
 }
 
+// Update stores the value if it was given.
+func (o Optional[T]) Update(field *T) {
+	if o.Given {
+		*field = o.Value
+	}
+}
+
 func (o *Optional[T]) give() reflect.Value {
 	o.Given = true
 	return reflect.ValueOf(&o.Value).Elem()

@@ -47,7 +47,7 @@ type pathStep struct {
 // Execute resolves the fields one after another. Every resolver gets the caller.
 func (op *Operation) Execute(resolvers *Resolvers, caller any) Result {
 	x := &execution{Operation: op, resolvers: resolvers, caller: caller}
-	x.encoder = NewEncoder(&x.out)
+	x.encoder = newEncoder(&x.out)
 	fields := op.collect(op.schema.root(op.def), []ast.SelectionSet{op.def.SelectionSet})
 	if x.result.Data = json.RawMessage("null"); x.object(fields, Root{}) {
 		x.result.Data = x.out.Bytes()
@@ -55,8 +55,26 @@ func (op *Operation) Execute(resolvers *Resolvers, caller any) Result {
 	return x.result
 }
 
-// NewEncoder returns an encoder that, like the real services, leaves < and & as they are.
-func NewEncoder(out *bytes.Buffer) *json.Encoder {
+// Envelope returns the body of a response. It has no data if that is nil, and no errors if there are none.
+func Envelope[E any](data []byte, errs []E) []byte {
+	out := bytes.NewBuffer(make([]byte, 0, len(data)+16))
+	before := "{"
+	if data != nil {
+		out.WriteString(`{"data":`)
+		out.Write(data)
+		before = ","
+	}
+	if len(errs) > 0 {
+		out.WriteString(before + `"errors":`)
+		_ = newEncoder(out).Encode(errs) // they hold only what came from JSON
+		out.Truncate(out.Len() - len("\n"))
+	}
+	out.WriteByte('}')
+	return out.Bytes()
+}
+
+// newEncoder returns an encoder that, like the real services, leaves < and & as they are.
+func newEncoder(out *bytes.Buffer) *json.Encoder {
 	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
 	return encoder
