@@ -118,7 +118,7 @@ func (s *Secrets) Redact(text string) string {
 }
 
 func (s *Secrets) redactEntry(e *Entry) {
-	for _, field := range []*string{&e.Method, &e.Host, &e.Path, &e.Query, &e.Op, &e.Actor, &e.Hint} {
+	for _, field := range []*string{&e.Method, &e.Host, &e.Path, &e.RawPath, &e.Query, &e.Op, &e.Actor, &e.Hint} {
 		*field = s.Redact(*field)
 	}
 	e.Body, e.Response = Payload(s.Redact(string(e.Body))), Payload(s.Redact(string(e.Response)))

@@ -120,7 +120,7 @@ func TestPrivateKeyIsFoundInAnyWrapping(t *testing.T) {
 func TestEveryPartOfAnEntryIsRedacted(t *testing.T) {
 	l := ledger.New(nil)
 	l.Add(ledger.Entry{
-		Call:   ledger.Call{Method: sampleToken, Host: sampleToken, Path: sampleToken, Query: sampleToken, Op: sampleToken, Actor: sampleToken},
+		Call:   ledger.Call{Method: sampleToken, Host: sampleToken, Path: sampleToken, RawPath: sampleToken, Query: sampleToken, Op: sampleToken, Actor: sampleToken},
 		Note:   ledger.Note{Hint: sampleToken},
 		Header: http.Header{sampleToken: {sampleToken}}, ResponseHeader: http.Header{"Location": {sampleToken}},
 		Body: ledger.Payload(sampleToken), Response: ledger.Payload(sampleToken),

@@ -82,7 +82,7 @@ func (c *Case) Record(l *ledger.Ledger) {
 			continue
 		}
 		r := Request{Seq: e.Seq, Call: e.Call, Status: e.Status, Note: e.Note, Bare: budget <= 0 && !focus[e.Seq]}
-		for _, field := range []*string{&r.Host, &r.Path, &r.Query, &r.Op, &r.Hint} {
+		for _, field := range []*string{&r.Host, &r.Path, &r.RawPath, &r.Query, &r.Op, &r.Hint} {
 			*field = Stable(*field, maxField)
 		}
 		if !r.Bare {

@@ -18,13 +18,16 @@ type volatile struct {
 	replacement string
 }
 
-// volatiles are the times that ledger.Stable leaves: those of logs and HTTP, Unix times and durations.
-// JSON stays valid when they are replaced.
+// volatiles are what ledger.Stable leaves that differs between runs: other kinds of time, tokens that
+// hold one, a sandbox's placeholders and temporary folders. JSON stays valid when they are replaced.
 var volatiles = sync.OnceValue(func() []volatile {
 	return []volatile{
 		{regexp.MustCompile(`20\d\d[-/]\d\d[-/]\d\d \d\d:\d\d:\d\d(\.\d+)?`), "<time>"},
 		{regexp.MustCompile(`, \d\d [A-Z][a-z]{2} 20\d\d \d\d:\d\d:\d\d GMT`), ", <time>"},
 		{regexp.MustCompile(`"(created|created_at|createdAt|expires_at|iat|nbf|exp|reset|timestamp|webhookTimestamp)(\\*": ?)\d{10}(\d{3})?\b`), `"$1${2}0`},
+		{regexp.MustCompile(`eyJ[\w-]{8,}\.eyJ[\w-]+\.[\w-]+`), "<jwt>"},
+		{regexp.MustCompile(`resolve:env:s[a-z2-7]{12}_`), "resolve:env:"},
+		{regexp.MustCompile(`(forgerig-(?:[a-z]+-)*)\d{4,}`), "$1<n>"},
 		{regexp.MustCompile(` \(\d+\.\d+s\)`), ""},
 	}
 })
