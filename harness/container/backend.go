@@ -65,6 +65,7 @@ type dockerBackend struct {
 
 	mu         sync.Mutex
 	users      int
+	engine     *docker.Engine
 	shared     shared
 	containers [2]*docker.Container
 	stop       context.CancelFunc
@@ -94,6 +95,7 @@ func (b *dockerBackend) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	b.engine = engine
 	image, err := engine.Image(ctx, sandboxes.Bare())
 	if err != nil {
 		return err
@@ -101,7 +103,7 @@ func (b *dockerBackend) start(ctx context.Context) error {
 	if b.shared.Dir, err = os.MkdirTemp("", "forgerig-"); err != nil {
 		return err
 	}
-	b.shared.Env = append(engine.Env(), docker.EnvBuildLock+"="+filepath.Join(b.shared.Dir, "build.lock"))
+	b.shared.Env = append(engine.Env(), docker.EnvImageNotes+"="+b.shared.Dir)
 	for _, name := range []string{sandboxes.EnvImage, sandboxes.EnvPrograms} {
 		b.shared.Env = append(b.shared.Env, name+"="+os.Getenv(name))
 	}
@@ -129,7 +131,8 @@ func (b *dockerBackend) Close() error {
 	if b.users--; b.users > 0 {
 		return nil
 	}
-	return b.remove()
+	// A program that was killed in a scenario may have left its sandbox to end by itself.
+	return errors.Join(b.remove(), b.engine.Sweep(context.Background()))
 }
 
 func (b *dockerBackend) remove() error {

@@ -122,3 +122,20 @@ func TestDockerImagesAreCachedByContent(t *testing.T) {
 	assert.Equal(t, first, id("echo 1"), "the same content, from another place and time")
 	assert.NotEqual(t, first, id("echo 2"))
 }
+
+func TestDockerNotesNoticeAProgramThatChanged(t *testing.T) {
+	engine, _ := dockertest.Engine(t)
+	t.Setenv(docker.EnvImageNotes, t.TempDir())
+	path := filepath.Join(t.TempDir(), "tool")
+	var tags []string
+	for _, script := range []string{"echo 1", "", "echo 2"} {
+		if script != "" {
+			require.NoError(t, os.WriteFile(path, []byte("#!/bin/sh\n"+script), 0o755))
+		}
+		image, err := engine.Image(t.Context(), docker.Contents{Programs: []string{path}})
+		require.NoError(t, err)
+		tags = append(tags, image.Tag)
+	}
+	assert.Equal(t, tags[0], tags[1])
+	assert.NotEqual(t, tags[0], tags[2])
+}

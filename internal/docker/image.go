@@ -5,12 +5,10 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"time"
 
 	"github.com/containerd/errdefs"
 	"github.com/moby/moby/client"
-	"github.com/rogpeppe/go-internal/lockedfile"
 	"github.com/testcontainers/testcontainers-go"
 )
 
@@ -19,9 +17,6 @@ const (
 	repository   = "forgerig.invalid/rig"
 	buildTimeout = 10 * time.Minute
 )
-
-// EnvBuildLock names a file by which the processes of a run take turns, so that they build an image once.
-const EnvBuildLock = "FORGERIG_BUILD_LOCK"
 
 // Contents says what an image holds besides this program.
 type Contents struct {
@@ -42,6 +37,10 @@ type Image struct {
 
 // Image returns an image with the given contents, and builds it unless the engine has it.
 func (e *Engine) Image(ctx context.Context, contents Contents) (Image, error) {
+	return remember(contents, func() (Image, error) { return e.findOrBuild(ctx, contents) })
+}
+
+func (e *Engine) findOrBuild(ctx context.Context, contents Contents) (Image, error) {
 	ctx, cancel := context.WithTimeout(ctx, buildTimeout)
 	defer cancel()
 	base, err := e.imageID(ctx, contents.Base)
@@ -61,14 +60,6 @@ func (e *Engine) Image(ctx context.Context, contents Contents) (Image, error) {
 	}
 	image := Image{Self: self, Tag: repository + ":" + digest}
 
-	if id, err := e.imageID(ctx, image.Tag); id != "" || err != nil {
-		return image, err
-	}
-	if lock := os.Getenv(EnvBuildLock); lock != "" {
-		if unlock, err := lockedfile.MutexAt(lock).Lock(); err == nil { // without it, work is merely done twice
-			defer unlock()
-		}
-	}
 	if id, err := e.imageID(ctx, image.Tag); id != "" || err != nil {
 		return image, err
 	}

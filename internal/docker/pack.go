@@ -33,9 +33,13 @@ func (t tree) addProgram(ctx context.Context, name, program string) error {
 	if err != nil {
 		return fmt.Errorf("pack %s: %w", name, err)
 	}
-	t.put(home+"/"+name, file{source: program})
 	t.put(PackedPath(name), file{link: home + "/" + name})
 	t.put("/bin/"+name, file{link: home + "/" + name})
+	if twin := t.find(program); twin != "" { // one file with many names, as BusyBox is
+		t.put(home+"/"+name, file{link: twin})
+		return nil
+	}
+	t.put(home+"/"+name, file{source: program})
 	if words := shebang(program); len(words) > 0 {
 		return t.addInterpreter(ctx, words)
 	}

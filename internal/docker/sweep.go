@@ -39,6 +39,8 @@ func machine() string {
 // Sweep removes the containers of runs that have died. Those that were running have ended by
 // themselves, so this is for one that was yet to start, or that is stuck.
 func (e *Engine) Sweep(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
 	listed, err := e.api.ContainerList(ctx, client.ContainerListOptions{All: true, Filters: client.Filters{}.Add("label", Label)})
 	if err != nil {
 		return fmt.Errorf("list containers: %w", err)

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
 )
 
 // rootFolder is the folder of a build context that becomes the image's root.
@@ -31,6 +32,16 @@ func (t tree) put(name string, f file) {
 	if _, taken := t[name]; !taken {
 		t[name] = f
 	}
+}
+
+// find returns where the image has a file of the host, or "".
+func (t tree) find(source string) string {
+	for name, f := range t {
+		if f.source == source {
+			return strings.TrimPrefix(name, rootFolder)
+		}
+	}
+	return ""
 }
 
 // digest depends on names and contents alone: not on times, owners, or where the files come from.
