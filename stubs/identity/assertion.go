@@ -97,7 +97,10 @@ func (g *google) selfSigned(token string) (grant, error) {
 		return grant{}, ErrUnknownToken
 	}
 	granted := grant{account: account, scopes: strings.Fields(claims.Scope), expires: g.cfg.Now().Add(claims.ExpiresAt.Sub(claims.IssuedAt.Time))}
-	if slices.ContainsFunc(claims.Audience, func(api string) bool { return strings.HasSuffix(api, "aiplatform.googleapis.com/") }) {
+	if len(claims.Audience) > 0 {
+		if !strings.HasSuffix(claims.Audience[0], "aiplatform.googleapis.com/") {
+			return grant{}, ErrUnknownToken
+		}
 		granted.scopes = []string{CloudScope}
 	}
 	// Its lifetime runs on the rig's clock from its first use.

@@ -77,10 +77,9 @@ func (g *google) endpoints() []endpoint {
 		{host: googleHost, path: "/device/code"},
 		// Some libraries ignore the key file's token_uri for one of these older addresses.
 		token("www.googleapis.com", "/oauth2/v4/token"),
-		{host: "www.googleapis.com", path: "/oauth2/"},
+		{host: "www.googleapis.com", path: "/"},
 		token("accounts.google.com", "/o/oauth2/token"),
-		{host: "accounts.google.com", path: "/o/oauth2/"},
-		{host: "accounts.google.com", path: "/.well-known/openid-configuration"},
+		{host: "accounts.google.com", path: "/"},
 		{host: "sts.googleapis.com", path: "/v1/"},
 		{host: "iamcredentials.googleapis.com", path: "/v1/"},
 	}

@@ -121,8 +121,7 @@ func (s *Stub) CheckFilter(f ledger.Filter) error {
 		if e.op != "" && !slices.Contains(ops, e.op) {
 			ops = append(ops, e.op)
 		}
-		covered := f.MatchesPath(e.path) || strings.HasSuffix(e.path, "/") && strings.HasPrefix(f.Path, e.path)
-		reachable = reachable || covered && (f.Method == "" || e.method == "" || f.Method == e.method)
+		reachable = reachable || f.MatchesPath(e.path) && (f.Method == "" || e.method == "" || f.Method == e.method)
 	}
 	if !reachable {
 		return fmt.Errorf("the identity stub has no endpoint %s%s", strings.TrimSpace(f.Method+" "+f.Path), suggest.Hint(f.Path, paths))

@@ -94,7 +94,7 @@ func (s *script) unmet(when fixtures.When, model string, c *conversation) string
 	}
 	prompt, promptErr := s.expand(when.Prompt)
 	result, resultErr := s.expand(when.Result)
-	isModel, _ := path.Match(when.Model, model) // a bad pattern matches nothing, and is reported so
+	isModel, _ := path.Match(when.Model, model) // the world has checked the pattern
 	switch err := cmp.Or(promptErr, resultErr); {
 	case err != nil:
 		return err.Error()

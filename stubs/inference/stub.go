@@ -6,6 +6,7 @@
 package inference
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"sync"
@@ -118,6 +119,11 @@ func (s *Stub) ServeFault(w http.ResponseWriter, r *http.Request, fault stubs.Fa
 func (s *Stub) CheckFilter(f ledger.Filter) error {
 	if err := checkRoute(f); err != nil {
 		return err
+	}
+	for _, t := range f.Terms {
+		if t.Key == "host" && t.Regexp == nil && !s.Serves(t.Value) && t.Value != "127.0.0.1" && t.Value != "localhost" {
+			return fmt.Errorf("the model stub does not answer for the host %q", t.Value)
+		}
 	}
 	var ops []string
 	for _, r := range routes() {
