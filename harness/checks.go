@@ -83,6 +83,7 @@ func (r *Rig) Findings() []ledger.Finding {
 	}
 	findings = append(findings, r.services.inference.Unused()...)
 	findings = append(findings, r.unusedTraps()...)
+	findings = append(findings, r.leaks()...)
 	for i := range findings {
 		findings[i].Message = r.ledger.Secrets.Redact(findings[i].Message)
 	}

@@ -51,14 +51,15 @@ type commandSpec struct {
 var errUsage = errors.New("usage")
 
 var commands = map[string]commandSpec{
-	"allow":  {usage: "CHECK [FILTER]", summary: "Excuse one closing check", run: runAllow},
-	"api":    {usage: "USER METHOD PATH [JSON]", summary: "Call GitHub as a person would", run: runAPI, negatable: true},
-	"clock":  {usage: "advance DURATION | now", summary: "Move or read the stubs' time", run: runClock},
-	"fault":  {usage: "KIND [--skip N] [--times N|always] [--wait DURATION] FILTER", summary: "Make a request fail", run: runFault},
-	"ledger": {usage: ledgerUsage, summary: "Assert on the requests so far, or show them", run: runLedger, negatable: true},
-	"pause":  {usage: "[--skip N] [--times N] [--response] FILTER", summary: "Hold requests in flight", run: runPause},
-	"push":   {usage: "[--as USER] REPO BRANCH DIR", summary: "Commit a folder's files on top of a branch", run: runPush},
-	"resume": {summary: "Let the held requests go on", run: runResume},
+	"allow":     {usage: "CHECK [FILTER]", summary: "Excuse one closing check", run: runAllow},
+	"api":       {usage: "USER METHOD PATH [JSON]", summary: "Call GitHub as a person would", run: runAPI, negatable: true},
+	"artifacts": {usage: "PATH...", summary: "Name files or folders that must hold no secret", run: runArtifacts},
+	"clock":     {usage: "advance DURATION | now", summary: "Move or read the stubs' time", run: runClock},
+	"fault":     {usage: "KIND [--skip N] [--times N|always] [--wait DURATION] FILTER", summary: "Make a request fail", run: runFault},
+	"ledger":    {usage: ledgerUsage, summary: "Assert on the requests so far, or show them", run: runLedger, negatable: true},
+	"pause":     {usage: "[--skip N] [--times N] [--response] FILTER", summary: "Hold requests in flight", run: runPause},
+	"push":      {usage: "[--as USER] REPO BRANCH DIR", summary: "Commit a folder's files on top of a branch", run: runPush},
+	"resume":    {summary: "Let the held requests go on", run: runResume},
 }
 
 // Commands describes the commands that Run takes, in order of name.

@@ -55,10 +55,11 @@ type Rig struct {
 	services services
 	sealed   *seal.Network
 	// direct maps the address of each direct port to its handler.
-	direct  map[string]http.Handler
-	traps   traps
-	excuses excuses
-	client  *http.Client
+	direct    map[string]http.Handler
+	traps     traps
+	excuses   excuses
+	artifacts artifacts
+	client    *http.Client
 	// ownAddresses holds every address that the rig listens on.
 	ownAddresses []string
 	// controlToken opens the control endpoint and the gateway.
