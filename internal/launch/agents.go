@@ -29,13 +29,10 @@ func (s *Session) GitHubTool() string {
 	return ""
 }
 
-// hasGH takes the user's own image at its word. An image that is packed from the host holds the agent alone.
+// hasGH takes the user's own image at its word. Any other sandbox has the host's gh.
 func (s *Session) hasGH() bool {
-	if s.runner.Kind() == sandbox.Container {
-		return s.plan.Image != ""
-	}
 	_, err := exec.LookPath("gh")
-	return err == nil
+	return err == nil || s.plan.Image != ""
 }
 
 func (s *Session) bundled(job Job) (program, error) {

@@ -120,11 +120,11 @@ func (p *Plan) readProvider(getenv func(string) string) error {
 	for _, s := range services {
 		names = append(names, s.name)
 	}
-	p.Provider = cmp.Or(p.Provider, names[0])
-	if err := Choice("provider", p.Provider, names...); err != nil {
+	name := cmp.Or(p.Provider, names[0])
+	if err := Choice("provider", name, names...); err != nil {
 		return err
 	}
-	chosen := services[slices.Index(names, p.Provider)]
+	chosen := services[slices.Index(names, name)]
 	var missing []string
 	need := func(name string) string {
 		value := strings.TrimSpace(getenv(name))
@@ -142,14 +142,15 @@ func (p *Plan) readProvider(getenv func(string) string) error {
 		}
 	}
 	if missing != nil {
-		return fmt.Errorf("the provider %s needs %s%s", chosen.name, strings.Join(missing, " and "), otherService(chosen, getenv))
+		return fmt.Errorf("the provider %s needs %s%s", chosen.name, strings.Join(missing, " and "), p.otherService(getenv))
 	}
 	return nil
 }
 
-func otherService(chosen service, getenv func(string) string) string {
-	for _, s := range services {
-		if s != chosen && getenv(s.keyVariable) != "" {
+// otherService is a hint for somebody who has chosen none.
+func (p *Plan) otherService(getenv func(string) string) string {
+	for _, s := range services[1:] {
+		if p.Provider == "" && getenv(s.keyVariable) != "" {
 			return fmt.Sprintf(" (to use %s, pass --provider %s)", s.keyVariable, s.name)
 		}
 	}

@@ -44,13 +44,15 @@ type skipped string
 func (s skipped) Error() string { return string(s) }
 
 // Do runs the review and revokes its token. A pull request that is not to be reviewed is no error.
-func (r *Review) Do(ctx context.Context) (err error) {
-	if r.stages.Prepare {
-		err = r.unlessSkipped(r.prepare(ctx))
-	} else {
-		// Time has passed since the first half.
-		err = r.unlessSkipped(r.checkFresh(ctx))
+func (r *Review) Do(ctx context.Context) error {
+	if _, err := r.forge.Token(ctx); err != nil {
+		return err
 	}
+	begin := r.prepare
+	if !r.stages.Prepare {
+		begin = r.checkFresh // time has passed since the first half
+	}
+	err := r.unlessSkipped(begin(ctx))
 	if r.stages.Run && err == nil && r.skip == nil {
 		err = r.plan.With(ctx, func(session *launch.Session) error { return r.unlessSkipped(r.run(ctx, session)) })
 	}
