@@ -48,7 +48,7 @@ func (g *Gateway) controlHandler() http.Handler {
 		{"DELETE " + in, rolePlatform, g.deleteWorkspace},
 		{"GET " + in + "/members", control.RoleUser, listMembers},
 		{"POST " + in + "/members", control.RoleAdmin, setMember},
-		{"DELETE " + in + "/members/{name}", control.RoleAdmin, g.removeMember},
+		{"DELETE " + in + "/members/{name}", control.RoleAdmin, removeMember},
 		{"GET " + in + "/providers", control.RoleUser, listProviders},
 		{"POST " + in + "/providers", control.RoleAdmin, createProvider},
 		{"GET " + in + "/providers/{name}", control.RoleUser, getProvider},
@@ -57,7 +57,7 @@ func (g *Gateway) controlHandler() http.Handler {
 		{"GET " + in + "/inference", control.RoleUser, getRoute},
 		{"DELETE " + in + "/inference", control.RoleAdmin, deleteRoute},
 		{"GET " + in + "/sandboxes", control.RoleUser, listSandboxes},
-		{"DELETE " + in + "/sandboxes/{name}", control.RoleUser, g.deleteSandbox},
+		{"DELETE " + in + "/sandboxes/{name}", control.RoleUser, deleteSandbox},
 	} {
 		mux.Handle(route.pattern, g.handle(func(c *call) (any, error) { return g.as(route.role, c, route.run) }))
 	}
@@ -115,7 +115,8 @@ func (g *Gateway) as(role string, c *call, run operation) (any, error) {
 		case role == control.RoleAdmin && c.role() != control.RoleAdmin:
 			return nil, refuse(http.StatusForbidden, "that takes an admin of the workspace %q, and %q is a user", name, c.subject)
 		}
-		g.expireSandboxes(c.workspace)
+		now := g.config.Now()
+		c.workspace.endSandboxes(func(s *sandbox) bool { return now.After(s.Expires) })
 	}
 	return run(c)
 }

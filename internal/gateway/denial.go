@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 
@@ -33,7 +34,7 @@ type deniedRequest struct {
 	Path   string `json:"path"`
 	Host   string `json:"host"`
 	Port   int    `json:"port"`
-	Binary string `json:"binary"` // always empty, as the gateway does not know the program
+	Binary string `json:"binary"` // known only when the policy lists binaries
 }
 
 type missingRule struct {
@@ -48,7 +49,7 @@ func writeRefusal(x *ledger.Exchange, r *policy.Request, refusal *policy.Refusal
 	switch {
 	case refusal.Entry != "":
 		x.Header().Set("X-OpenShell-Policy", refusal.Entry)
-		request := deniedRequest{Layer: "l7", Method: r.Method, Path: r.Path.Escaped, Host: r.Host, Port: r.Port}
+		request := deniedRequest{Layer: "l7", Method: r.Method, Path: r.Path.Escaped, Host: r.Host, Port: r.Port, Binary: cmp.Or(r.Programs...)}
 		writeJSON(x, refusal.Status, ruleDenial{
 			denial: body, Policy: refusal.Entry, Rule: r.Method + " " + r.Path.Escaped, Protocol: policy.REST,
 			deniedRequest: request, RuleMissing: missingRule{"rest_allow", request}, NextSteps: []string{},

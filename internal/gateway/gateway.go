@@ -4,7 +4,6 @@ package gateway
 import (
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -53,7 +52,6 @@ type Gateway struct {
 
 	mu         sync.RWMutex
 	workspaces map[string]*workspace
-	byToken    map[[sha256.Size]byte]*sandbox
 }
 
 // New returns a gateway with the default workspace and no listeners.
@@ -70,7 +68,6 @@ func New(config Config) (*Gateway, error) {
 	g := &Gateway{
 		config: config, egress: &egress.Egress{Upstream: config.Upstream},
 		workspaces: map[string]*workspace{control.DefaultWorkspace: newWorkspace(control.DefaultWorkspace)},
-		byToken:    map[[sha256.Size]byte]*sandbox{},
 	}
 	if config.DialLoopback != nil {
 		g.egress.DialLoopback = g.dialLoopback

@@ -2,7 +2,7 @@ package gateway
 
 import (
 	"cmp"
-	"crypto/sha256"
+	"crypto/subtle"
 	"fmt"
 	"net"
 	"net/http"
@@ -44,13 +44,21 @@ func (d destination) url(secure bool) *url.URL {
 	return u
 }
 
-// serveProxy takes CONNECT requests, and plain requests in proxy form.
-func (g *Gateway) serveProxy(w http.ResponseWriter, r *http.Request) {
-	s := g.sandboxOf(r)
-	if s == nil {
+// connection is one that a program in a sandbox has opened to the proxy.
+type connection struct {
+	gateway *Gateway
+	sandbox *sandbox
+	// programs is what the sandbox's runner says of the program: its executable, and then its ancestors'.
+	programs []string
+}
+
+// ServeHTTP takes CONNECT requests, and plain requests in proxy form.
+func (c connection) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	g := c.gateway
+	if !c.sandbox.admits(r) {
 		// Not recorded: some clients send their password only after this challenge.
 		w.Header().Set("Proxy-Authenticate", `Basic realm="forgerig gateway"`)
-		writeJSON(w, http.StatusProxyAuthRequired, denial{Error: "proxy_authentication_required", Detail: "the proxy needs the token of a running sandbox"})
+		writeJSON(w, http.StatusProxyAuthRequired, denial{Error: "proxy_authentication_required", Detail: "the proxy needs the token of this sandbox"})
 		return
 	}
 	secure := r.URL.Scheme == "https"
@@ -59,31 +67,30 @@ func (g *Gateway) serveProxy(w http.ResponseWriter, r *http.Request) {
 	case !valid || r.Method != http.MethodConnect && r.URL.Scheme != "http" && !secure:
 		g.refuseConnection(w, r, to, policy.Refuse(http.StatusBadRequest, policy.CodeBadTarget, "bad-target", "a proxy request must name a host, by CONNECT or in an http URL"))
 	case r.Method != http.MethodConnect:
-		g.serveRequest(w, r, s, to, secure)
+		c.serveRequest(w, r, to, secure)
 	default:
-		if refusal := s.connect(to); refusal != nil {
+		if refusal := c.connect(to); refusal != nil {
 			g.refuseConnection(w, r, to, refusal)
 			return
 		}
 		// An error here means that the client has left.
 		_ = g.server.Intercept(w, r, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			g.serveRequest(w, r, s, to, r.TLS != nil)
+			c.serveRequest(w, r, to, r.TLS != nil)
 		}))
 	}
 }
 
-func (g *Gateway) sandboxOf(r *http.Request) *sandbox {
+// admits keeps out other processes of the runner's host, which may be able to reach its relay.
+func (s *sandbox) admits(r *http.Request) bool {
 	_, token, _ := (&http.Request{Header: http.Header{"Authorization": r.Header["Proxy-Authorization"]}}).BasicAuth()
-	g.mu.RLock()
-	defer g.mu.RUnlock()
-	return g.byToken[sha256.Sum256([]byte(token))]
+	return subtle.ConstantTimeCompare([]byte(token), []byte(s.token)) == 1
 }
 
-func (s *sandbox) connect(to destination) *policy.Refusal {
+func (c connection) connect(to destination) *policy.Refusal {
 	if to == (destination{policy.InferenceHost, 443}) {
 		return nil
 	}
-	refusal := s.policy.Connect(to.host, to.port)
+	refusal := c.sandbox.policy.Connect(&policy.Request{Host: to.host, Port: to.port, Programs: c.programs})
 	if refusal != nil && to.host == policy.InferenceHost {
 		refusal.Hint = "the model is at https://" + policy.InferenceHost + ", on port 443"
 	}

@@ -41,13 +41,15 @@ type passage struct {
 	mask        *credential.Mask
 }
 
-func (g *Gateway) serveRequest(w http.ResponseWriter, r *http.Request, s *sandbox, to destination, secure bool) {
+func (c connection) serveRequest(w http.ResponseWriter, r *http.Request, to destination, secure bool) {
+	g, s := c.gateway, c.sandbox
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	defer context.AfterFunc(s.alive, cancel)()
 
 	p := &passage{gateway: g, to: to, secure: secure}
 	refusal := p.read(w, r)
+	p.request.Programs = c.programs
 	if !p.snapshot(s) {
 		refusal = policy.Refuse(http.StatusForbidden, policy.CodeDenied, "sandbox-ended", "the sandbox has ended")
 	}

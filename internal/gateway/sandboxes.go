@@ -3,7 +3,6 @@ package gateway
 import (
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"slices"
@@ -25,7 +24,7 @@ const sandboxLifetime = 24 * time.Hour
 type sandbox struct {
 	control.Sandbox
 	workspace *workspace
-	tokenHash [sha256.Size]byte
+	token     string
 	handle    string
 	policy    *policy.Engine
 	alive     context.Context
@@ -43,10 +42,9 @@ func (g *Gateway) createSandbox(c *call) (any, error) {
 			return nil, err
 		}
 	}
-	token := rand.Text()
 	s := &sandbox{
-		Sandbox:   control.Sandbox{Name: request.Name, Owner: c.subject, Providers: request.Providers, Expires: g.config.Now().Add(sandboxLifetime).UTC()},
-		tokenHash: sha256.Sum256([]byte(token)), handle: strings.ToLower(rand.Text()[:12]), policy: policy.Compile(document),
+		Sandbox: control.Sandbox{Name: request.Name, Owner: c.subject, Providers: request.Providers, Expires: g.config.Now().Add(sandboxLifetime).UTC()},
+		token:   rand.Text(), handle: strings.ToLower(rand.Text()[:12]), policy: policy.Compile(document),
 	}
 	return g.as(control.RoleUser, c, func(c *call) (any, error) {
 		s.workspace = c.workspace
@@ -54,9 +52,9 @@ func (g *Gateway) createSandbox(c *call) (any, error) {
 			return nil, err
 		}
 		s.alive, s.end = context.WithCancel(context.Background())
-		s.workspace.sandboxes[s.Name], g.byToken[s.tokenHash] = s, s
+		s.workspace.sandboxes[s.Name] = s
 		created := s.Sandbox
-		created.Access = &control.Access{Token: token, CA: string(g.config.CA.CertPEM()), Env: s.walletLocked().Env()}
+		created.Access = &control.Access{Token: s.token, CA: string(g.config.CA.CertPEM()), Env: s.walletLocked().Env()}
 		return created, nil
 	})
 }
@@ -113,23 +111,17 @@ func ownSandbox(c *call) (*sandbox, error) {
 	return s, nil
 }
 
-func (g *Gateway) deleteSandbox(c *call) (any, error) {
+func deleteSandbox(c *call) (any, error) {
 	doomed, err := ownSandbox(c)
-	g.endSandboxes(c.workspace, func(s *sandbox) bool { return s == doomed })
+	c.workspace.endSandboxes(func(s *sandbox) bool { return s == doomed })
 	return nil, err
 }
 
-func (g *Gateway) expireSandboxes(w *workspace) {
-	now := g.config.Now()
-	g.endSandboxes(w, func(s *sandbox) bool { return now.After(s.Expires) })
-}
-
-func (g *Gateway) endSandboxes(w *workspace, chosen func(*sandbox) bool) {
+func (w *workspace) endSandboxes(chosen func(*sandbox) bool) {
 	for name, s := range w.sandboxes {
 		if chosen(s) {
 			s.end()
 			delete(w.sandboxes, name)
-			delete(g.byToken, s.tokenHash)
 		}
 	}
 }
@@ -137,8 +129,12 @@ func (g *Gateway) endSandboxes(w *workspace, chosen func(*sandbox) bool) {
 // serveTunnel turns a control connection into one to the proxy, so that a gateway needs only one address.
 func (g *Gateway) serveTunnel(w http.ResponseWriter, r *http.Request) {
 	c, err := g.newCall(w, r)
+	opened := connection{gateway: g, programs: r.URL.Query()["program"]}
 	if err == nil {
-		_, err = g.as(control.RoleUser, c, func(c *call) (any, error) { return ownSandbox(c) })
+		_, err = g.as(control.RoleUser, c, func(c *call) (_ any, err error) {
+			opened.sandbox, err = ownSandbox(c)
+			return nil, err
+		})
 	}
 	if err == nil && r.Header.Get("Upgrade") != control.TunnelProtocol {
 		err = refuse(http.StatusUpgradeRequired, "this takes an HTTP/1.1 upgrade to %s", control.TunnelProtocol)
@@ -148,6 +144,6 @@ func (g *Gateway) serveTunnel(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if conn, err := proxy.Upgrade(w, control.TunnelProtocol); err == nil {
-		g.server.ServeConn(conn, "", http.HandlerFunc(g.serveProxy))
+		g.server.ServeConn(conn, "", opened)
 	}
 }

@@ -78,7 +78,7 @@ func setMember(c *call) (any, error) {
 	return nil, nil
 }
 
-func (g *Gateway) removeMember(c *call) (any, error) {
+func removeMember(c *call) (any, error) {
 	w, subject := c.workspace, c.PathValue("name")
 	if role := w.members[subject]; role == "" {
 		return nil, notFound("member", subject, w.members)
@@ -86,7 +86,7 @@ func (g *Gateway) removeMember(c *call) (any, error) {
 		return nil, errAdminRole
 	}
 	delete(w.members, subject)
-	g.endSandboxes(w, func(s *sandbox) bool { return s.Owner == subject })
+	w.endSandboxes(func(s *sandbox) bool { return s.Owner == subject })
 	return nil, nil
 }
 

@@ -35,7 +35,7 @@ func KillChildren() {
 			return
 		}
 		killed := false
-		for _, pid := range children() {
+		for _, pid := range families()[os.Getpid()] {
 			if syscall.Kill(pid, syscall.SIGKILL) == nil {
 				killed = true
 				_, _ = syscall.Wait4(pid, nil, 0, nil)
@@ -47,17 +47,18 @@ func KillChildren() {
 	}
 }
 
-func children() []int {
-	self := strconv.Itoa(os.Getpid())
+// families maps the id of each process to those of its children.
+func families() map[int][]int {
 	stats, _ := filepath.Glob("/proc/[0-9]*/stat") // the pattern is well-formed
-	var pids []int
+	children := map[int][]int{}
 	for _, path := range stats {
 		stat, _ := os.ReadFile(path) // a process may end at any time
 		// After the name, which can hold any character, come the state and the parent's id.
 		fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
-		if pid, err := strconv.Atoi(filepath.Base(filepath.Dir(path))); err == nil && len(fields) > 1 && fields[1] == self {
-			pids = append(pids, pid)
+		if pid, err := strconv.Atoi(filepath.Base(filepath.Dir(path))); err == nil && len(fields) > 1 {
+			parent, _ := strconv.Atoi(fields[1])
+			children[parent] = append(children[parent], pid)
 		}
 	}
-	return pids
+	return children
 }

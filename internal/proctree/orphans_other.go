@@ -2,7 +2,10 @@
 
 package proctree
 
-import "os/exec"
+import (
+	"net/netip"
+	"os/exec"
+)
 
 // FollowParent does nothing outside Linux.
 func FollowParent(*exec.Cmd) {}
@@ -15,3 +18,6 @@ func AdoptOrphans() {}
 
 // KillChildren does nothing outside Linux, where a process that leaves its group cannot be traced.
 func KillChildren() {}
+
+// Dialers finds nothing outside Linux.
+func Dialers(_ int, _, _ netip.AddrPort) []string { return nil }

@@ -41,13 +41,21 @@ func Serve(ctx context.Context, l net.Listener, dial Dial) {
 			return
 		}
 		active.Go(func() {
-			if far, err := dial(ctx); err != nil {
+			if far, err := dial(context.WithValue(ctx, acceptedKey{}, near)); err != nil {
 				Reset(near)
 			} else {
 				Join(ctx, near, far)
 			}
 		})
 	}
+}
+
+type acceptedKey struct{}
+
+// Accepted returns the connection for which Serve calls a Dial with this context.
+func Accepted(ctx context.Context) net.Conn {
+	conn, _ := ctx.Value(acceptedKey{}).(net.Conn)
+	return conn
 }
 
 // Join copies both ways until both ways have ended, or ctx has, and closes both connections.

@@ -58,6 +58,8 @@ func (namespaceRunner) Run(ctx context.Context, spec Spec) (err error) {
 		return err
 	}
 
+	cmd := &exec.Cmd{Path: program, Args: spec.Argv, Env: spec.Env, Dir: Root}
+	spec.Proxy.Dial = IdentifyCallers(spec.Proxy.Dial, spec.Proxy.Programs, func() int { return cmd.Process.Pid })
 	dial, dialFailure := spec.Proxy.watch()
 	config := seal.Config{
 		Ports: map[int]relay.Dial{ProxyPort: dial},
@@ -68,7 +70,6 @@ func (namespaceRunner) Run(ctx context.Context, spec Spec) (err error) {
 			Files:    SystemFiles(os.Getuid(), os.Getgid()),
 		},
 	}
-	cmd := &exec.Cmd{Path: program, Args: spec.Argv, Env: spec.Env, Dir: Root}
 	err = supervise(ctx, cmd, spec, func() error { return seal.Start(cmd, config) })
 	return errors.Join(err, dialFailure(), Collect(os.DirFS(root), spec.Outputs))
 }

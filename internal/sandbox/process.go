@@ -43,6 +43,7 @@ func (processRunner) Run(ctx context.Context, spec Spec) (err error) {
 	if err != nil {
 		return err
 	}
+	spec.Proxy.Dial = IdentifyCallers(spec.Proxy.Dial, spec.Proxy.Programs, os.Getpid)
 	stopRelay := spec.Proxy.Relay(listener)
 
 	spec.Argv = relocate(spec.Argv, root)

@@ -17,6 +17,8 @@ const ProxyPort = 3128
 type Proxy struct {
 	// Dial opens a connection to the gateway's proxy. Relay offers it on a listener.
 	Dial func(ctx context.Context) (io.ReadWriteCloser, error)
+	// Programs holds the paths that the policy lists. If there are any, Callers works in Dial.
+	Programs []string
 	// Token is this sandbox's password for the proxy.
 	Token string
 	// CA is the PEM certificate that the command must trust.

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -220,17 +221,28 @@ func (r *run) reconcile(ctx context.Context) error {
 	return err
 }
 
+// policy returns the policy's text and the programs that it names, and tells the user what is not enforced.
+func (r *run) policy() (text string, programs []string, err error) {
+	document := r.task.Sandbox.Policy.Document
+	if document == nil {
+		return "", nil, nil
+	}
+	for _, key := range document.Unenforced {
+		r.warn(key)
+	}
+	if document.Programs() != nil && runtime.GOOS != "linux" && r.Runner.Kind() != sandbox.Container {
+		r.warn("the policy's binaries are not enforced: outside Linux, only a container tells programs apart")
+		document = document.ForAnyProgram()
+	}
+	data, err := document.Marshal()
+	return string(data), document.Programs(), err
+}
+
 func (r *run) execute(ctx context.Context, spec sandbox.Spec) (err error) {
 	request := control.SandboxRequest{Name: spec.Name, Providers: r.task.Sandbox.Providers}
-	if document := r.task.Sandbox.Policy.Document; document != nil {
-		text, err := document.Marshal()
-		if err != nil {
-			return err
-		}
-		request.Policy = string(text)
-		for _, key := range document.Unenforced {
-			r.warn(key)
-		}
+	var programs []string
+	if request.Policy, programs, err = r.policy(); err != nil {
+		return err
 	}
 	// A signal must not cut creation short, or the sandbox might exist without our knowing.
 	steady := context.WithoutCancel(ctx)
@@ -258,9 +270,9 @@ func (r *run) execute(ctx context.Context, spec sandbox.Spec) (err error) {
 	spec.Env = append(spec.Env, access.Env...)
 	spec.Proxy = sandbox.Proxy{
 		Dial: func(ctx context.Context) (io.ReadWriteCloser, error) {
-			return r.Client.DialProxy(ctx, r.Workspace, spec.Name)
+			return r.Client.DialProxy(ctx, r.Workspace, spec.Name, sandbox.Callers(ctx)...)
 		},
-		Token: access.Token, CA: []byte(access.CA),
+		Programs: programs, Token: access.Token, CA: []byte(access.CA),
 	}
 	return r.Runner.Run(ctx, spec)
 }

@@ -30,6 +30,8 @@ func (d *Doc) decode(n *yaml.Node, v reflect.Value, name string) {
 		v.SetBytes(out.Bytes())
 	case v.Kind() == reflect.Struct:
 		d.decodeStruct(n, v, name)
+	case isNull(n) && v.Type() == reflect.TypeFor[*int](): // a limit left blank must not become no limit
+		d.mismatch(n, name, "a whole number")
 	case isNull(n):
 	case v.Kind() == reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))

@@ -139,10 +139,11 @@ func (c *Client) DeleteSandbox(ctx context.Context, workspace, name string) erro
 }
 
 // DialProxy opens a connection to the gateway's proxy through the control endpoint.
-// Requests on it still need the sandbox's token.
-func (c *Client) DialProxy(ctx context.Context, workspace, sandbox string) (io.ReadWriteCloser, error) {
+// Requests on it still need the sandbox's token. The programs are those that the policy's binaries
+// are matched against: the one that wants the connection, and its ancestors.
+func (c *Client) DialProxy(ctx context.Context, workspace, sandbox string, programs ...string) (io.ReadWriteCloser, error) {
 	header := http.Header{"Connection": {"Upgrade"}, "Upgrade": {TunnelProtocol}}
-	response, err := c.send(ctx, http.MethodGet, in(workspace, "sandboxes", sandbox, "proxy"), header, nil)
+	response, err := c.send(ctx, http.MethodGet, in(workspace, "sandboxes", sandbox, "proxy")+"?"+url.Values{"program": programs}.Encode(), header, nil)
 	if err != nil {
 		return nil, err
 	}

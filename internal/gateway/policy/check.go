@@ -40,15 +40,23 @@ func (c checker) check() {
 		if len(entry.Endpoints) == 0 {
 			c.Errorf(&d.Network, "the entry %q has no endpoints", key)
 		}
-		if len(entry.Binaries) > 0 {
-			c.unenforced(&entry.Binaries[0], "binaries", fmt.Sprintf("every program in the sandbox may use %q", key))
-		} else if entry.Binaries != nil {
+		for i := range entry.Binaries {
+			c.binary(&entry.Binaries[i].Path)
+		}
+		if entry.Binaries != nil && len(entry.Binaries) == 0 {
 			c.Errorf(&d.Network, "the entry %q has an empty list of binaries; leave the key out to allow any program", key)
 		}
 		for i := range entry.Endpoints {
 			c.endpoint(&entry.Endpoints[i])
 		}
 	}
+}
+
+func (c checker) binary(path *string) {
+	if !strings.HasPrefix(*path, "/") && !strings.HasPrefix(*path, "**") {
+		c.Errorf(path, "the binary %q needs an absolute path, or a glob such as **/%[1]s", *path)
+	}
+	c.globs(path, *path)
 }
 
 func (c checker) unenforced(at any, key, effect string) {
@@ -204,6 +212,11 @@ func (c checker) match(m *Match, protocol string) {
 	c.globs(&m.Fields, m.Fields...)
 	c.matchers(&m.Query)
 	c.matchers(&m.Body)
+	for field := range m.Body {
+		if slices.Contains(strings.Split(field, "."), "") || strings.Contains(field, "[") {
+			c.Errorf(&m.Body, "%q is not a field; write one as in comments.0.path or comments.*.path", field)
+		}
+	}
 	if m.Tool != nil && m.Params.Name != nil {
 		c.Errorf(&m.Tool, "tool and params.name say the same; keep one")
 	} else if m.tool() != nil {
@@ -270,9 +283,6 @@ func (c checker) globs(at any, patterns ...string) {
 func (c checker) matchers(matchers *map[string]Matcher) {
 	for _, key := range slices.Sorted(maps.Keys(*matchers)) {
 		c.matcher(matchers, key, (*matchers)[key])
-		if key == "" || strings.Contains(key, "[0") {
-			c.Errorf(matchers, "%q is not a field; write one as in comments.0.path or comments.*.path", key)
-		}
 	}
 }
 

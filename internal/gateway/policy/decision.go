@@ -53,7 +53,7 @@ func (d *Decision) gather() {
 	r := d.request
 	narrowest, narrowestReader := -1, -1
 	for _, e := range d.engine.endpoints {
-		if !e.scope.connects(r.Host, r.Port) {
+		if !e.serves(r) {
 			continue
 		}
 		d.first = cmp.Or(d.first, e)

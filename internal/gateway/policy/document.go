@@ -83,7 +83,7 @@ type Entry struct {
 	Binaries  []Binary   `yaml:"binaries,omitempty"`
 }
 
-// Binary is a program that may use an entry.
+// Binary is a glob for programs that may use an entry, themselves or through those that they start.
 type Binary struct {
 	Path string `yaml:"path"`
 }
@@ -206,6 +206,28 @@ var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`
 
 // Literal returns the glob that matches exactly text.
 func Literal(text string) string { return globEscaper.Replace(text) }
+
+// Programs returns the paths under binaries, of every entry.
+func (d *Document) Programs() []string {
+	var paths []string
+	for _, entry := range d.Network {
+		for _, binary := range entry.Binaries {
+			paths = append(paths, binary.Path)
+		}
+	}
+	return paths
+}
+
+// ForAnyProgram returns a copy without binaries, for a sandbox that cannot tell programs apart.
+func (d *Document) ForAnyProgram() *Document {
+	open := *d
+	open.Network = map[string]Entry{}
+	for key, entry := range d.Network {
+		entry.Binaries = nil
+		open.Network[key] = entry
+	}
+	return &open
+}
 
 // Marshal returns the document as YAML that Parse reads back.
 func (d *Document) Marshal() ([]byte, error) {

@@ -27,6 +27,7 @@ type Engine struct {
 type endpoint struct {
 	*Endpoint
 	entry       string
+	programs    []glob // nil for any
 	scope       Scope
 	specificity int
 	allow, deny []*rule
@@ -38,7 +39,11 @@ func Compile(d *Document) *Engine {
 	for _, key := range slices.Sorted(maps.Keys(d.Network)) {
 		entry := d.Network[key]
 		for i := range entry.Endpoints {
-			engine.endpoints = append(engine.endpoints, newEndpoint(cmp.Or(entry.Name, key), &entry.Endpoints[i]))
+			e := newEndpoint(cmp.Or(entry.Name, key), &entry.Endpoints[i])
+			for _, binary := range entry.Binaries {
+				e.programs = append(e.programs, newGlob(binary.Path, '/', false))
+			}
+			engine.endpoints = append(engine.endpoints, e)
 		}
 	}
 	return engine
@@ -71,28 +76,38 @@ func (e *Engine) Bindings() []string {
 	return providers
 }
 
-// Connect decides on a tunnel. It returns nil if some endpoint has that host and port.
-func (e *Engine) Connect(host string, port int) *Refusal {
+// serves reports whether the endpoint is for a request's host, port and program.
+func (e *endpoint) serves(r *Request) bool {
+	return e.scope.connects(r.Host, r.Port) &&
+		(e.programs == nil || slices.ContainsFunc(r.Programs, func(program string) bool { return matchesAny(e.programs, program) }))
+}
+
+// Connect decides on a tunnel, by the request's host, port and programs. It returns nil to allow it.
+func (e *Engine) Connect(r *Request) *Refusal {
+	if slices.ContainsFunc(e.endpoints, func(e *endpoint) bool { return e.serves(r) }) {
+		return nil
+	}
+	target := fmt.Sprintf("%s:%d", r.Host, r.Port)
+	refusal := Refuse(http.StatusForbidden, CodeDenied, "host-not-allowed", "CONNECT "+target+" not permitted by policy")
 	var named []string
 	for _, endpoint := range e.endpoints {
-		if endpoint.scope.connects(host, port) {
-			return nil
+		if endpoint.scope.connects(r.Host, r.Port) {
+			program := cmp.Or(strings.Join(r.Programs, " or "), "the program, which could not be identified")
+			refusal.Rule, refusal.Hint = "program-not-allowed", fmt.Sprintf("the binaries of %q do not include %s", endpoint.entry, program)
+			return refusal
 		}
 		for _, port := range endpoint.ports() {
 			named = append(named, fmt.Sprintf("%s:%d", endpoint.Host, port))
 		}
 	}
-	target := fmt.Sprintf("%s:%d", host, port)
-	return &Refusal{
-		Status: http.StatusForbidden, Code: CodeDenied, Rule: "host-not-allowed", Detail: "CONNECT " + target + " not permitted by policy",
-		Hint: "the policy has no endpoint for " + target + suggest.Hint(target, slices.Compact(slices.Sorted(slices.Values(named)))),
-	}
+	refusal.Hint = "the policy has no endpoint for " + target + suggest.Hint(target, slices.Compact(slices.Sorted(slices.Values(named))))
+	return refusal
 }
 
 // Decide judges a request. It takes nothing from any budget; Spend does.
 func (e *Engine) Decide(r *Request) *Decision {
 	d := &Decision{engine: e, request: r}
-	if d.Refusal = e.Connect(r.Host, r.Port); d.Refusal != nil {
+	if d.Refusal = e.Connect(r); d.Refusal != nil {
 		return d
 	}
 	d.gather()

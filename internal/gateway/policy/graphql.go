@@ -48,6 +48,15 @@ func graphQLCalls(r *Request) ([]call, error) {
 
 var graphQLKeys = []string{"query", "operationName", "variables", "extensions"}
 
+var errPersisted = errors.New("the request must carry its query as text; persisted queries are denied")
+
+// isPersisted reports whether a server might run a stored query, whatever text comes with it.
+func isPersisted(extensions string) bool {
+	var found readings
+	found.read(gjson.Parse(extensions), []string{"persistedQuery"})
+	return len(found.values) > 0
+}
+
 func graphQLDocuments(r *Request) ([]string, error) {
 	if r.Method == http.MethodGet && len(r.Body) == 0 {
 		return graphQLInURL(r.RawQuery)
@@ -59,8 +68,8 @@ func graphQLDocuments(r *Request) ([]string, error) {
 	documents := make([]string, len(messages))
 	for i, message := range messages {
 		query := message.Get("query")
-		if query.Type != gjson.String {
-			return nil, errors.New("the request has no query text; persisted queries are denied")
+		if query.Type != gjson.String || isPersisted(message.Get("extensions").Raw) {
+			return nil, errPersisted
 		}
 		documents[i] = query.Str
 	}
@@ -73,6 +82,9 @@ func graphQLInURL(rawQuery string) ([]string, error) {
 		if !slices.Contains(graphQLKeys, key) {
 			return nil, fmt.Errorf("unknown parameter %q", key)
 		}
+	}
+	if slices.ContainsFunc(query["extensions"], isPersisted) {
+		return nil, errPersisted
 	}
 	if err != nil || len(query["query"]) != 1 {
 		return nil, errors.New("the URL must have one query parameter")

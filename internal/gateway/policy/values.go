@@ -22,6 +22,8 @@ type Request struct {
 	RawQuery string
 	Header   http.Header
 	Body     []byte
+	// Programs holds the executable that opened the connection, and then its ancestors.
+	Programs []string
 }
 
 // readings holds every value that some server could take a field to have. Servers differ on repeated
@@ -97,6 +99,7 @@ func (found *readings) read(parent gjson.Result, field []string) {
 func (found *readings) add(value gjson.Result) {
 	switch {
 	case value.IsArray():
+		found.missing = found.missing || !value.Get("0").Exists()
 		for _, item := range value.Array() {
 			if item.IsArray() {
 				found.unreadable = true

@@ -53,7 +53,7 @@ func execute(t *tunnel.Tunnel, c command, placed error) (int, error) {
 		Args: c.Argv, Env: append(os.Environ(), c.Env...), Dir: sandbox.Root,
 		Stdin: stdin, Stdout: stdout, Stderr: stderr, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
-	err := cmp.Or(placed, inErr, outErr, errErr, offerGateway(t, c.CA))
+	err := cmp.Or(placed, inErr, outErr, errErr, offerGateway(t, c))
 	if err == nil {
 		cmd.Path, err = sandbox.LookPath(c.Argv[0], cmd.Env)
 	}
@@ -68,13 +68,13 @@ func execute(t *tunnel.Tunnel, c command, placed error) (int, error) {
 	return status, nil
 }
 
-func offerGateway(t *tunnel.Tunnel, ca []byte) error {
+func offerGateway(t *tunnel.Tunnel, c command) error {
 	l, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", sandbox.ProxyPort))
 	if err != nil {
 		return err
 	}
-	go relay.Serve(t.Context(), l, t.Dialer(streamGateway))
-	return os.WriteFile(caFile, ca, 0o444)
+	go relay.Serve(t.Context(), l, sandbox.IdentifyCallers(tellCallers(t.Dialer(streamGateway)), c.Programs, os.Getpid))
+	return os.WriteFile(caFile, c.CA, 0o444)
 }
 
 // pipeFrom returns a pipe that yields what a stream does.

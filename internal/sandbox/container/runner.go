@@ -45,6 +45,7 @@ const (
 type command struct {
 	Argv, Env []string
 	CA        []byte
+	Programs  []string // as in sandbox.Proxy
 }
 
 func init() {
@@ -74,7 +75,8 @@ func (r runner) Run(ctx context.Context, spec sandbox.Spec) (err error) {
 	}
 	cmd.Env = slices.Concat(cmd.Env, []string{"HOME=" + sandbox.Home, sandbox.EnvRoot + "=" + sandbox.Root},
 		spec.Env, spec.Proxy.Environ(fmt.Sprintf("127.0.0.1:%d", sandbox.ProxyPort), caFile))
-	cmd.CA = spec.Proxy.CA
+	cmd.CA, cmd.Programs = spec.Proxy.CA, spec.Proxy.Programs
+	spec.Proxy.Dial = hearCallers(spec.Proxy.Dial)
 
 	box, err := r.engine.Start(ctx, image, role, sandbox.Root, sandbox.Home, "/tmp", "/run")
 	if err != nil {
