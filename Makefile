@@ -1,7 +1,10 @@
 # A static binary is what the docker backend puts in its images.
 export CGO_ENABLED ?= 0
 
-.PHONY: build demo test lint test-vertex-gemini-opencode test-hypershell-haiku
+# e2e/sdk is a module of its own, which keeps the providers' SDKs out of our users' dependencies.
+MODULES := . e2e/sdk
+
+.PHONY: build demo test race lint cross download test-vertex-gemini-opencode test-hypershell-haiku
 
 build:
 	go build -o bin/ ./cmd/forgerig
@@ -11,11 +14,20 @@ demo: build
 	bin/forgerig test -v testdata/review/direct.txtar
 
 test:
-	go test ./...
+	for module in $(MODULES); do go -C $$module test ./... || exit; done
+
+race:
+	CGO_ENABLED=1 go test -race -shuffle=on ./ledger ./harness/... ./stubs/... ./internal/gateway/... ./internal/proxy
 
 lint:
-	go vet ./...
-	golangci-lint run ./...
+	for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run ./...) || exit; done
+
+# Type-checks the product for the other systems that it runs on.
+cross:
+	for os in darwin windows; do GOOS=$$os go build ./... || exit; done
+
+download:
+	for module in $(MODULES); do go -C $$module mod download || exit; done
 
 # The smoke runs call real models with your credentials; see docs/review.md. SMOKE_FLAGS adds flags.
 FORGERIG ?= bin/forgerig
