@@ -3,6 +3,7 @@
 package github
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -23,6 +24,7 @@ import (
 type Stub struct {
 	config stubs.Config
 	forge  *forge.Forge
+	rest   *rest.Server
 }
 
 var _ stubs.Service = (*Stub)(nil)
@@ -33,7 +35,11 @@ func New(config stubs.Config) (*Stub, error) {
 	if err != nil {
 		return nil, fmt.Errorf("build the GitHub world: %w", err)
 	}
-	return &Stub{config: config, forge: f}, nil
+	server, err := rest.NewServer(f, config.World.Canned)
+	if err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return &Stub{config: config, forge: f, rest: server}, nil
 }
 
 // Close ends the stub's git processes.

@@ -76,6 +76,8 @@ func (c *Caller) Sees(repo *Repo) bool {
 		return true
 	case c.Installation() != nil:
 		return c.Token.Covers(repo)
+	case c.App != nil:
+		return true // a JWT opens only the question of which installation covers the repository
 	}
 	return repo.RoleOf(c.Account) >= RoleRead
 }

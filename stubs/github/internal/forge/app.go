@@ -2,6 +2,7 @@ package forge
 
 import (
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/forgerig/forgerig/certgen"
@@ -15,7 +16,9 @@ type App struct {
 	Owner       *Account
 	Bot         *Account
 	Permissions Permissions
-	CreatedAt   time.Time
+	// Events are the webhook events that the App subscribes to.
+	Events    []string
+	CreatedAt time.Time
 	// Key signs the App's JWTs.
 	Key *certgen.RSAKey
 }
@@ -29,9 +32,10 @@ type Installation struct {
 	All       bool
 	Selected  []*Repo
 	CreatedAt time.Time
-	// SuspendedAt is zero unless the installation is suspended.
-	SuspendedAt time.Time
-	Deleted     bool
+	Deleted   bool
+
+	// suspended is read without the lock, when a token is checked.
+	suspended atomic.Pointer[time.Time]
 }
 
 // InstallationChanged is an installation's deletion, suspension or change of repositories.
@@ -56,4 +60,34 @@ func (f *Forge) AppBySlug(slug string) *App {
 		return bot.App
 	}
 	return nil
+}
+
+// SuspendedAt is zero unless the installation is suspended.
+func (i *Installation) SuspendedAt() time.Time {
+	if at := i.suspended.Load(); at != nil {
+		return *at
+	}
+	return time.Time{}
+}
+
+// Suspend stops an installation's tokens from working, or lets them work again.
+func (f *Forge) Suspend(c *Caller, installation *Installation, suspended bool) {
+	action, at := "unsuspend", (*time.Time)(nil)
+	if suspended {
+		action, at = "suspend", new(f.Now())
+	}
+	if was := installation.suspended.Swap(at); (was != nil) != suspended {
+		f.emit(InstallationChanged{c.change(nil, action), installation})
+	}
+}
+
+// Uninstall deletes an installation, and ends its tokens.
+func (f *Forge) Uninstall(c *Caller, installation *Installation) {
+	f.emit(InstallationChanged{c.change(nil, "deleted"), installation})
+	installation.Deleted, f.Installations = true, without(f.Installations, installation)
+	for _, stored := range f.tokens.Range {
+		if token, _ := stored.(*Token); token.Installation == installation {
+			token.End("belongs to an installation that was deleted")
+		}
+	}
 }

@@ -119,9 +119,7 @@ func (f *Forge) EditIssue(c *Caller, issue *Issue, edit IssueEdit) error {
 	if reason == "reopened" {
 		reason = ""
 	}
-	if f.setState(c, issue, state, reason, ""); state == StateClosed && issue.Pull == nil {
-		issue.StateReason = cmp.Or(reason, issue.StateReason)
-	}
+	f.setState(c, issue, state, reason, "")
 	return nil
 }
 
@@ -161,7 +159,7 @@ func (r *Repo) CanBeAssigned(account *Account) bool {
 // CanBeAssigned also counts the issue's author, and the users who have commented on it.
 func (i *Issue) CanBeAssigned(account *Account) bool {
 	return i.Repo.CanBeAssigned(account) || account != nil && account.Type == TypeUser &&
-		(account == i.Author || slices.ContainsFunc(i.Comments, func(c *Comment) bool { return c.Author == account }))
+		(account == i.Author || i.HasCommenter(account))
 }
 
 // AddAssignees assigns an issue. As GitHub does, it passes over whoever cannot be assigned, and

@@ -43,3 +43,8 @@ func (f *Forge) Unreact(c *Caller, issue *Issue, target *Reactable, id int64) er
 	f.forget(reaction.Node)
 	return nil
 }
+
+// Count returns the number of reactions with one emoji.
+func (r *Reactable) Count(content string) int {
+	return len(filter(r.Reactions, func(reaction *Reaction) bool { return reaction.Content == content }))
+}

@@ -76,6 +76,14 @@ func DefaultSettings(name string) RepoSettings {
 // FullName is owner/name.
 func (r *Repo) FullName() string { return r.Owner.Login + "/" + r.Name }
 
+// Visibility is public or private.
+func (r *Repo) Visibility() string {
+	if r.Private {
+		return "private"
+	}
+	return "public"
+}
+
 // Source returns the root of the repository's network of forks, which may be itself.
 func (r *Repo) Source() *Repo {
 	for r.Parent != nil {
@@ -135,6 +143,12 @@ func (f *Forge) Repo(c *Caller, owner, name string) (*Repo, error) {
 
 // RepoNamed returns the repository owner/name, or nil. It checks no permission.
 func (f *Forge) RepoNamed(fullName string) *Repo { return f.repos[strings.ToLower(fullName)] }
+
+// HasHadRepo reports whether a repository has the name owner/name, or once had it.
+func (f *Forge) HasHadRepo(fullName string) bool {
+	_, ok := f.repos[strings.ToLower(fullName)]
+	return ok
+}
 
 // RepoByID returns a repository, or nil. It checks no permission.
 func (f *Forge) RepoByID(id int64) *Repo {

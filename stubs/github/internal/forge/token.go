@@ -19,7 +19,9 @@ const (
 
 // Token is a user's personal access token, or an installation's token.
 type Token struct {
-	Value   string
+	Value string
+	// Serial tells tokens apart in a way that is the same in every run.
+	Serial  int64
 	Account *Account
 	// The rest is set only for an installation's token.
 	Installation *Installation
@@ -42,6 +44,7 @@ func (t *Token) End(reason string) { t.ended.Store(&reason) }
 
 func (f *Forge) issueToken(token *Token, prefix string) *Token {
 	token.Value = f.config.Issue(ledger.GitHub, "token:"+token.Account.Login, prefix)
+	token.Serial = f.nextID("token")
 	f.tokens.Store(token.Value, token)
 	return token
 }
@@ -65,6 +68,8 @@ func (f *Forge) Authenticate(authorization string) (*Caller, error) {
 		return nil, ErrBadCredentials("token-ended", "the token %s", *token.ended.Load())
 	case token.Installation != nil && !f.Now().Before(token.ExpiresAt):
 		return nil, ErrBadCredentials("token-expired", "the installation token has expired: one lasts an hour, and the client must mint another")
+	case token.Installation != nil && !token.Installation.SuspendedAt().IsZero():
+		return nil, errSuspended()
 	}
 	return &Caller{Account: token.Account, Token: token}, nil
 }
@@ -128,7 +133,7 @@ type TokenScope struct {
 
 // Mint makes an installation token.
 func (f *Forge) Mint(installation *Installation, scope TokenScope) (*Token, error) {
-	if !installation.SuspendedAt.IsZero() {
+	if !installation.SuspendedAt().IsZero() {
 		return nil, errSuspended()
 	}
 	granted := installation.App.Permissions

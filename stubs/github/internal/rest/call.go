@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/forgerig/forgerig/internal/contract"
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 )
@@ -23,7 +25,11 @@ type call struct {
 	match contract.Match
 	query url.Values
 	// body is JSON that fits the contract, or empty.
-	body  []byte
+	body       []byte
+	violations []string
+	bodyErr    error
+	// op is nil for an operation that is not modelled.
+	op    *operation
 	reply reply
 }
 
@@ -36,6 +42,10 @@ type reply struct {
 	body        []byte
 	// volatile keeps an answer that depends on more than the state, such as the time, from being reused.
 	volatile bool
+	etag     string
+	// needs and hint are for the ledger.
+	needs forge.Need
+	hint  string
 }
 
 // param returns a decoded parameter of the path.
@@ -75,6 +85,17 @@ func (c *call) decode(into any) error {
 	return nil
 }
 
+// refuseUnmodelled refuses a body that asks for something under one of the dotted keys, since
+// passing over it would be an invented success.
+func (c *call) refuseUnmodelled(keys ...string) error {
+	for _, key := range keys {
+		if value := gjson.GetBytes(c.body, key); value.Type != gjson.Null && value.Type != gjson.False && value.Raw != "[]" && value.Raw != `""` {
+			return forge.Unmodelled("the key %s of %s", key, c.match.Op.ID)
+		}
+	}
+	return nil
+}
+
 // media returns the format that the Accept header asks for, such as "diff", "patch", "raw", "sha",
 // "object" or "html", or "" for plain JSON.
 func (c *call) media() string {
@@ -91,6 +112,20 @@ func (c *call) media() string {
 
 func (c *call) ok(value any) error      { return c.json(http.StatusOK, value) }
 func (c *call) created(value any) error { return c.json(http.StatusCreated, value) }
+
+// createdAt also gives the address of what was created.
+func (c *call) createdAt(location string, value any) error {
+	c.reply.location = location
+	return c.created(value)
+}
+
+// check answers a question as GitHub does: 204 for yes, and 404 for no.
+func (c *call) check(yes bool) error {
+	if !yes {
+		return forge.NotFound("that is GitHub's way to answer no")
+	}
+	return c.noContent()
+}
 
 func (c *call) noContent() error {
 	c.reply.status = http.StatusNoContent

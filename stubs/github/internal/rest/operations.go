@@ -16,6 +16,25 @@ type operation struct {
 	// check what a particular request needs beyond it, and the roles of users.
 	accepts forge.Need
 	handle  handler
+	// judgesBody lets a body that breaks the contract reach the handler, which finds how in
+	// c.violations. It is for where GitHub's real schema is not the published one.
+	judgesBody bool
+	// checksAccess leaves the check of accepts to the handler, where it is not about the path's repository.
+	checksAccess bool
+}
+
+// finder returns the thing that the path names, or the refusal.
+type finder[T any] func(c *call) (T, error)
+
+// on makes a handler of one that works on the thing that the path names.
+func on[T any](find finder[T], handle func(*call, T) error) handler {
+	return func(c *call) error {
+		found, err := find(c)
+		if err != nil {
+			return err
+		}
+		return handle(c, found)
+	}
 }
 
 // Stand-ins for a need, where an operation takes one kind of credential.
@@ -26,13 +45,17 @@ const (
 )
 
 // table holds operations by their id.
-type table map[string]operation
+type table map[string]*operation
 
-func (t table) add(id string, accepts forge.Need, handle handler) { t[id] = operation{accepts, handle} }
+func (t table) add(id string, accepts forge.Need, handle handler) *operation {
+	t[id] = &operation{accepts: accepts, handle: handle}
+	return t[id]
+}
 
 var operations = sync.OnceValue(func() table {
 	t := table{}
 	for _, add := range []func(table){
+		appOperations, repoOperations, issueOperations, commentOperations, labelOperations, reactionOperations,
 		gitOperations,
 	} {
 		add(t)

@@ -1,0 +1,30 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/forgerig/forgerig/internal/contract"
+)
+
+// amend corrects the description where the service is known to be more lenient.
+func amend(id string, details contract.Details) contract.Details {
+	switch id {
+	case "issues/add-labels", "issues/set-labels":
+		// The description's own prose allows a bare list, and an empty one to remove all labels.
+		details.BareList = "labels"
+		for _, form := range details.Body.OneOf {
+			if id == "issues/set-labels" {
+				form.Properties["labels"].MinItems = 0
+			}
+		}
+	case "issues/add-assignees":
+		details.BareList = "assignees"
+	}
+	return details
+}
+
+// takesSlashes reports whether a parameter takes an unescaped slash, although the description does
+// not say so. go-github sends a label such as kind/bug that way.
+func takesSlashes(template, name string) bool {
+	return name == "name" && strings.HasPrefix(template, "/repos/") && strings.HasSuffix(template, "/labels/{name}") && !strings.Contains(template, "/actions/")
+}

@@ -1,0 +1,107 @@
+package rest
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/forgerig/forgerig/ledger"
+	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+)
+
+// errorBody is GitHub's envelope. Errors is a list of objects, a list of strings, one string, or absent.
+type errorBody struct {
+	Message string `json:"message"`
+	Errors  any    `json:"errors,omitempty"`
+	Docs    string `json:"documentation_url"`
+	Status  string `json:"status"`
+}
+
+// WriteError answers with a refusal, and explains it in the ledger. Docs is the address to give
+// if the refusal has none of its own.
+func WriteError(w http.ResponseWriter, r *http.Request, err error, docs string) {
+	refusal := Explain(r, err)
+	body := errorBody{Message: refusal.Message, Docs: cmp.Or(refusal.Docs, docs, forge.GeneralDocs), Status: itoa(int(refusal.Kind))}
+	switch {
+	case refusal.Fields != nil:
+		body.Errors = refusal.Fields
+	case refusal.Reasons != nil:
+		body.Errors = refusal.Reasons
+	case refusal.Detail != "":
+		body.Errors = refusal.Detail
+	}
+	writeJSON(w, int(refusal.Kind), body)
+}
+
+// Explain notes an error in the ledger, and returns it as a refusal. One that is no refusal is a
+// failure of the stub, which must not pass for GitHub's answer, and so fails a closing check.
+func Explain(r *http.Request, err error) *forge.Error {
+	refusal, ok := errors.AsType[*forge.Error](err)
+	if !ok {
+		refusal = forge.Refuse(http.StatusInternalServerError, "stub-failure", "Server Error").Because("the GitHub stub failed: %v", err)
+	}
+	entry := ledger.EntryOf(r.Context())
+	entry.Rule, entry.Hint = refusal.Rule, cmp.Or(refusal.Hint, entry.Hint)
+	if !ok || refusal.Kind == forge.KindUnmodelled {
+		entry.Check = ledger.CheckUnmodelled
+	}
+	return refusal
+}
+
+func writeJSON(w http.ResponseWriter, status int, value any) {
+	body, _ := Encode(value) // only fixed structs come here
+	w.Header()["Content-Type"] = []string{jsonType}
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // nothing can be done for a client that has left
+}
+
+// write sends the call's reply, or 304 if the client has it already.
+func (s *Server) write(w http.ResponseWriter, c *call) {
+	header, reply := w.Header(), &c.reply
+	set := func(name, value string) {
+		if value != "" {
+			header[name] = []string{value}
+		}
+	}
+	set("Link", reply.link)
+	set("Location", reply.location)
+	if reply.etag != "" {
+		set("Etag", reply.etag)
+		set("Cache-Control", "private, max-age=60, s-maxage=60")
+		set("Vary", "Accept, Authorization")
+		if hasETag(c.request.Header.Get("If-None-Match"), reply.etag) {
+			if c.Caller.Token != nil {
+				_ = s.charge(w, c, -1) // giving back cannot fail
+			}
+			w.WriteHeader(http.StatusNotModified)
+			return
+		}
+	}
+	if len(reply.body) > 0 {
+		set("Content-Type", reply.contentType)
+	}
+	w.WriteHeader(reply.status)
+	_, _ = w.Write(reply.body) // nothing can be done for a client that has left
+}
+
+// etag depends on the token as well as the answer, as GitHub's does.
+func (c *call) etag() string {
+	hash := sha256.New()
+	if c.Caller.Token != nil {
+		hash.Write([]byte(itoa(c.Caller.Token.Serial)))
+	}
+	hash.Write(c.reply.body)
+	return `W/"` + hex.EncodeToString(hash.Sum(nil)) + `"`
+}
+
+func hasETag(list, etag string) bool {
+	for candidate := range strings.SplitSeq(list, ",") {
+		if candidate = strings.TrimSpace(candidate); candidate == "*" || strings.TrimPrefix(candidate, "W/") == etag[2:] {
+			return true
+		}
+	}
+	return false
+}
