@@ -20,6 +20,7 @@ type index struct {
 	sieve   [1 << sieveBits / 8]byte
 	anchors map[uint64][]spelling
 	short   []Secret
+	known   map[Secret]bool
 }
 
 // match is a secret in a text, from start to end.
@@ -34,6 +35,10 @@ func sieveBit(anchor uint64) (at uint64, bit byte) {
 }
 
 func (x *index) add(secret Secret) {
+	if x.known[secret] {
+		return
+	}
+	x.known[secret] = true
 	if len(fold(nil, secret.Value)) < minSearched {
 		x.short = append(x.short, secret)
 		return

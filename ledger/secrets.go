@@ -71,7 +71,7 @@ func (s *Secrets) indexPending() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.index == nil {
-		s.index = &index{anchors: map[uint64][]spelling{}}
+		s.index = &index{anchors: map[uint64][]spelling{}, known: map[Secret]bool{}}
 	}
 	for _, secret := range s.pending {
 		s.index.add(secret)

@@ -73,6 +73,7 @@ func runJob(ctx context.Context, host backend.Host, j job) (out jobResult, err e
 	}
 	if j.Options.Update && out.Result.Status == Passed {
 		out.Goldens, err = changedGoldens(archive.Archive, compiled)
+		err = errors.Join(err, refuseSecrets(out.Goldens, rig.Ledger().Secrets))
 	}
 	return out, err
 }
@@ -161,6 +162,7 @@ func (s *Session) conclude(compiled string) {
 		r.Status = Passed
 	}
 	secrets := s.Rig.Ledger().Secrets
+	r.Script = secrets.Redact(r.Script) // a world can choose a secret, and its script repeat it
 	r.Message = secrets.Redact(strings.Join(messages, "\n"))
 	if s.reporter.verbose || r.Status == Failed || r.Status == Invalid {
 		r.Log, r.Traffic = secrets.Redact(strings.TrimSpace(log)), s.traffic()

@@ -3,13 +3,16 @@ package script
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/forgerig/forgerig/fixtures"
 	"github.com/forgerig/forgerig/internal/textfile"
+	"github.com/forgerig/forgerig/ledger"
 )
 
 // changedGoldens returns the files that testscript rewrote in its copy of the archive.
@@ -25,6 +28,16 @@ func changedGoldens(original *txtar.Archive, copyPath string) (map[string][]byte
 		}
 	}
 	return changed, nil
+}
+
+// refuseSecrets keeps a secret out of a file that will be committed, where it would not match again either.
+func refuseSecrets(goldens map[string][]byte, secrets *ledger.Secrets) error {
+	for _, name := range slices.Sorted(maps.Keys(goldens)) {
+		if found := secrets.Find(string(goldens[name])); len(found) > 0 {
+			return fmt.Errorf("%s was not updated, as it would hold %s", name, found[0])
+		}
+	}
+	return nil
 }
 
 // updateGoldens rewrites files inside a scenario, keeping its line ends and permissions.
