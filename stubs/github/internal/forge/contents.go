@@ -144,7 +144,7 @@ func (f *Forge) SyncFork(c *Caller, repo *Repo, branch string) (how, upstream st
 	case repo.Parent == nil || repo.Parent.IsEmpty():
 		return "", "", refError("not-a-fork", "This branch can't be synced").Because("%s has no upstream", repo.FullName())
 	case !exists:
-		return "", "", errUnknownBranch(repo, branch)
+		return "", "", repo.BranchNotFound(branch)
 	}
 	source := branch
 	if _, ok := repo.Parent.BranchHead(branch); !ok {

@@ -167,7 +167,7 @@ func (f *Forge) CreateCommit(c *Caller, repo *Repo, from NewCommit) (string, err
 	case err != nil:
 		return "", err
 	case !gitstore.IsID(from.Tree):
-		return "", errNotSHA("tree")
+		return "", NotSHA("tree")
 	case !repo.Objects.Has(gitstore.KindTree, from.Tree):
 		return "", refError("object-missing", "Tree SHA does not exist")
 	}
@@ -187,7 +187,7 @@ func (f *Forge) CreateTagObject(c *Caller, repo *Repo, tag gitstore.Tag, kind st
 	tag.Kind, _, err = repo.Objects.Stat(tag.Object)
 	switch {
 	case !gitstore.IsID(tag.Object):
-		return "", errNotSHA("object")
+		return "", NotSHA("object")
 	case err != nil:
 		return "", refError("object-missing", "Object does not exist")
 	case tag.Kind.String() != kind || !gitstore.ValidRefName(TagPrefix+tag.Name):

@@ -39,7 +39,7 @@ func (f *Forge) seedBranches(repo *Repo, from *fixtures.Repo) error {
 	for _, tag := range from.Tags {
 		sha, ok := repo.BranchHead(tag.Branch)
 		if !ok {
-			return fmt.Errorf("tag %s: %w", tag.Name, errUnknownBranch(repo, tag.Branch))
+			return fmt.Errorf("tag %s: %w", tag.Name, repo.BranchNotFound(tag.Branch))
 		}
 		if err := repo.checkNewRef(TagPrefix + tag.Name); err != nil {
 			return fmt.Errorf("tag %s: %w", tag.Name, err)
@@ -47,10 +47,6 @@ func (f *Forge) seedBranches(repo *Repo, from *fixtures.Repo) error {
 		repo.refs[TagPrefix+tag.Name] = sha
 	}
 	return nil
-}
-
-func errUnknownBranch(repo *Repo, branch string) error {
-	return repo.NoBranch(Refuse(KindNotFound, "branch-missing", "Branch not found"), branch)
 }
 
 // importClone takes main or master as the default branch, else the one that the clone has checked out.
@@ -84,7 +80,7 @@ func (f *Forge) seedBranch(repo *Repo, branch fixtures.Branch) (err error) {
 	}
 	if branch.From != "" {
 		if _, ok := repo.BranchHead(branch.From); !ok {
-			return errUnknownBranch(repo, branch.From)
+			return repo.BranchNotFound(branch.From)
 		}
 		var ok bool
 		if sha, ok = repo.ResolveCommit(fmt.Sprintf("%s%s~%d", BranchPrefix, branch.From, branch.Back)); !ok {

@@ -146,6 +146,11 @@ func (r *Repo) NoBranch(err *Error, branch string) *Error {
 	return err.Because("%s has no branch %q%s", r.FullName(), branch, suggest.Hint(branch, names))
 }
 
+// BranchNotFound is the usual refusal for a missing branch.
+func (r *Repo) BranchNotFound(branch string) error {
+	return r.NoBranch(Refuse(KindNotFound, "branch-missing", "Branch not found"), branch)
+}
+
 // NetworkRepo returns the repository of the same fork network that an account owns and the caller
 // sees, or nil. The name may be empty.
 func (f *Forge) NetworkRepo(c *Caller, repo *Repo, owner, name string) *Repo {

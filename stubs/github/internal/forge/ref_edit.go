@@ -117,7 +117,7 @@ func (r *Repo) checkRefTarget(name, sha string) error {
 	kind, _, err := r.Objects.Stat(sha)
 	switch {
 	case !gitstore.IsID(sha):
-		return errNotSHA("sha")
+		return NotSHA("sha")
 	case err != nil:
 		return refError("object-missing", "Object does not exist")
 	case kind != gitstore.KindCommit && strings.HasPrefix(name, BranchPrefix):
@@ -126,7 +126,8 @@ func (r *Repo) checkRefTarget(name, sha string) error {
 	return nil
 }
 
-func errNotSHA(parameter string) *Error {
+// NotSHA refuses a parameter that is not a whole object id.
+func NotSHA(parameter string) *Error {
 	return refError("sha-malformed", "The "+parameter+" parameter must be exactly 40 characters and contain only [0-9a-f].")
 }
 
@@ -210,7 +211,7 @@ func (f *Forge) RenameBranch(c *Caller, repo *Repo, from, to string) error {
 	case err != nil:
 		return err
 	case !exists:
-		return repo.NoBranch(Refuse(KindNotFound, "branch-missing", "Branch not found"), from)
+		return repo.BranchNotFound(from)
 	case repo.checkNewRef(BranchPrefix+to) != nil:
 		return Invalid("ref-name", FieldError{Resource: "Branch", Code: "invalid", Field: "new_name"}).Because("%v", repo.checkNewRef(BranchPrefix+to))
 	}

@@ -1,0 +1,232 @@
+package rest
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+	"github.com/forgerig/forgerig/stubs/github/internal/gitstore"
+)
+
+const (
+	// filesPerAnswer is the most files in a comparison, and in one page of a commit.
+	filesPerAnswer     = 300
+	maxComparedCommits = 250
+)
+
+func commitOperations(t table) {
+	t.add("repos/list-commits", forge.NeedContentsRead, listCommits)
+	t.add("repos/get-commit", forge.NeedContentsRead, onCommit("ref", getCommit))
+	t.add("repos/list-pull-requests-associated-with-commit", forge.NeedPullsRead, onCommit("commit_sha", func(c *call, commit *gitstore.Commit) error {
+		return list(c, c.repo.PullsWith(commit.ID), c.SimplePull)
+	}))
+	t.add("repos/compare-commits-with-basehead", forge.NeedContentsRead, func(c *call) error { return compare(c, c.param("basehead")) })
+	t.add("repos/compare-commits", forge.NeedContentsRead, func(c *call) error { return compare(c, c.param("base")+"..."+c.param("head")) })
+	t.add("repos/list-contributors", forge.NeedMetadata, listContributors)
+}
+
+// onCommit finds the commit that a parameter of the path names.
+func onCommit(param string, handle func(*call, *gitstore.Commit) error) handler {
+	return func(c *call) error {
+		if err := c.repo.RequireCommits(); err != nil {
+			return err
+		}
+		commit := c.repo.CommitAt(c.param(param))
+		if commit == nil {
+			return forge.Refuse(forge.KindInvalid, "commit-missing", "No commit found for SHA: "+c.param(param))
+		}
+		return handle(c, commit)
+	}
+}
+
+func listCommits(c *call) error {
+	if err := c.repo.RequireCommits(); err != nil {
+		return err
+	}
+	head := c.repo.CommitAt(c.arg("sha"))
+	if head == nil {
+		return c.repo.NoBranch(forge.NotFound(""), c.arg("sha"))
+	}
+	since, until, author, committer := c.timeArg("since"), c.timeArg("until"), c.arg("author"), c.arg("committer")
+	var commits []*gitstore.Commit
+	for commit, err := range c.repo.Objects.Log(head.ID, strings.Trim(c.arg("path"), "/")) {
+		if err != nil {
+			return err
+		}
+		when := commit.Committer.When
+		if when.Before(since) {
+			break
+		}
+		if (until.IsZero() || !when.After(until)) && c.isBy(author, commit.Author) && c.isBy(committer, commit.Committer) {
+			commits = append(commits, commit)
+		}
+	}
+	return list(c, commits, c.commit)
+}
+
+// isBy reports whether a signature is of a login or address. Anybody's is of the empty one.
+func (c *call) isBy(who string, signature gitstore.Signature) bool {
+	if who == "" || strings.EqualFold(who, signature.Email) {
+		return true
+	}
+	account := c.Forge.Account(who)
+	return account != nil && account == c.Forge.AccountByEmail(signature.Email)
+}
+
+func getCommit(c *call, commit *gitstore.Commit) error {
+	format := c.media()
+	if format == "sha" {
+		c.reply.etag = `"` + commit.ID + `"`
+		return c.text(format, commit.ID)
+	}
+	diff, err := c.repo.Objects.Diff(commit.FirstParent(), commit.ID)
+	if err != nil {
+		return err
+	}
+	if format == "diff" || format == "patch" {
+		return c.changeText(format, diff, []*gitstore.Commit{commit})
+	}
+	files := firstOf(diff.Files, forge.MaxPullFiles)
+	from, to := c.windowOf(len(files), filesPerAnswer)
+	type stats struct {
+		Total     int `json:"total"`
+		Additions int `json:"additions"`
+		Deletions int `json:"deletions"`
+	}
+	return c.ok(struct {
+		Commit
+		Stats stats  `json:"stats"`
+		Files []File `json:"files"`
+	}{c.commit(commit), stats{diff.Additions + diff.Deletions, diff.Additions, diff.Deletions}, c.files(c.repo, files[from:to], commit.FirstParent(), commit.ID)})
+}
+
+// changeText answers with the format "diff" or "patch".
+func (c *call) changeText(format string, diff *gitstore.Diff, commits []*gitstore.Commit) error {
+	if format == "diff" {
+		return c.text(format, diff.Text)
+	}
+	text, err := c.repo.Objects.FormatPatch(commits)
+	return cmp.Or(err, c.text(format, text))
+}
+
+type comparison struct {
+	URL             string   `json:"url"`
+	HTMLURL         string   `json:"html_url"`
+	PermalinkURL    string   `json:"permalink_url"`
+	DiffURL         string   `json:"diff_url"`
+	PatchURL        string   `json:"patch_url"`
+	BaseCommit      Commit   `json:"base_commit"`
+	MergeBaseCommit Commit   `json:"merge_base_commit"`
+	Status          string   `json:"status"`
+	AheadBy         int      `json:"ahead_by"`
+	BehindBy        int      `json:"behind_by"`
+	TotalCommits    int      `json:"total_commits"`
+	Commits         []Commit `json:"commits"`
+	Files           []File   `json:"files,omitzero"`
+}
+
+// compared is two commits and what lies between them.
+type compared struct {
+	gitstore.Comparison
+	base, head *gitstore.Commit
+	diff       *gitstore.Diff
+}
+
+// compareRefs reads BASE...HEAD, where either may be in a fork. GitHub's API has no two-dot form.
+func (v View) compareRefs(repo *forge.Repo, text string) (result compared, err error) {
+	resolve := func(name string) *gitstore.Commit {
+		if in, ref := v.Forge.SplitRef(v.Caller, repo, name); in != nil && ref != "" {
+			return in.CommitAt(ref)
+		}
+		return nil
+	}
+	baseName, headName, found := strings.Cut(text, "...")
+	if !found {
+		baseName, headName = repo.DefaultBranch, text
+	}
+	if result.base, result.head = resolve(baseName), resolve(headName); result.base == nil || result.head == nil {
+		return result, forge.NotFound("%q is not BASE...HEAD, with three dots between two commits of %s", text, repo.FullName())
+	}
+	if result.Comparison, err = repo.Objects.Compare(result.base.ID, result.head.ID); err != nil {
+		return result, err
+	}
+	if result.MergeBase == "" {
+		return result, forge.Refuse(forge.KindNotFound, "unrelated-histories", "No common ancestor between "+baseName+" and "+headName+".")
+	}
+	result.diff, err = repo.Objects.Diff(result.MergeBase, result.head.ID)
+	return result, err
+}
+
+func (r compared) status() string {
+	switch ahead := len(r.Ahead) > 0; {
+	case ahead && r.Behind > 0:
+		return "diverged"
+	case ahead:
+		return "ahead"
+	case r.Behind > 0:
+		return "behind"
+	}
+	return "identical"
+}
+
+func compare(c *call, text string) error {
+	result, err := c.compareRefs(c.repo, text)
+	if err != nil {
+		return err
+	}
+	if format := c.media(); format == "diff" || format == "patch" {
+		return c.changeText(format, result.diff, result.Ahead)
+	}
+	commits := result.Ahead[max(len(result.Ahead)-maxComparedCommits, 0):]
+	if c.query.Has("page") || c.query.Has("per_page") {
+		commits = page(c, result.Ahead)
+	}
+	path, owner := "/compare/"+escapePath(text), c.repo.Owner.Login
+	web := c.RepoPage(c.repo) + path
+	wire := comparison{
+		URL: c.RepoURL(c.repo) + path, HTMLURL: web, DiffURL: web + ".diff", PatchURL: web + ".patch",
+		PermalinkURL: c.RepoPage(c.repo) + "/compare/" + owner + ":" + result.base.ID[:7] + "..." + owner + ":" + result.head.ID[:7],
+		BaseCommit:   c.commit(result.base), MergeBaseCommit: c.commit(c.repo.CommitAt(result.MergeBase)), Commits: each(commits, c.commit),
+		Status: result.status(), AheadBy: len(result.Ahead), BehindBy: result.Behind, TotalCommits: len(result.Ahead),
+	}
+	if number, _ := c.paging(); number == 1 {
+		wire.Files = c.files(c.repo, firstOf(result.diff.Files, filesPerAnswer), result.MergeBase, result.head.ID)
+	}
+	return c.ok(wire)
+}
+
+type contributor struct {
+	*User
+	Email         string `json:"email,omitempty"`
+	Name          string `json:"name,omitempty"`
+	Type          string `json:"type"`
+	Contributions int    `json:"contributions"`
+}
+
+func listContributors(c *call) error {
+	head := c.repo.CommitAt("")
+	if head == nil {
+		return c.noContent()
+	}
+	anonymous := c.arg("anon") == "1" || c.arg("anon") == "true"
+	var contributors []*contributor
+	byKey := map[string]*contributor{}
+	for commit, err := range c.repo.Objects.Log(head.ID, "") {
+		if err != nil {
+			return err
+		}
+		key, found := strings.ToLower(commit.Author.Email), contributor{Email: commit.Author.Email, Name: commit.Author.Name, Type: "Anonymous"}
+		if account := c.Forge.AccountByEmail(key); account != nil {
+			key, found = account.Login, contributor{User: c.User(account), Type: account.Type}
+		} else if !anonymous {
+			continue
+		}
+		if byKey[key] == nil {
+			byKey[key], contributors = &found, append(contributors, &found)
+		}
+		byKey[key].Contributions++
+	}
+	slices.SortStableFunc(contributors, func(a, b *contributor) int { return b.Contributions - a.Contributions })
+	return list(c, contributors, func(found *contributor) *contributor { return found })
+}

@@ -1,0 +1,186 @@
+package rest
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+)
+
+func pullOperations(t table) {
+	t.add("pulls/list", forge.NeedPullsRead, listPulls)
+	t.add("pulls/create", forge.NeedPullsWrite, createPull)
+	t.add("pulls/get", "pull_requests=read; contents=read", onPull(getPull))
+	t.add("pulls/update", forge.NeedPullsWrite, onPull(updatePull))
+	t.add("pulls/list-files", forge.NeedPullsRead, onPull(listPullFiles))
+	t.add("pulls/list-commits", forge.NeedPullsRead, onPull(listPullCommits))
+	t.add("pulls/update-branch", forge.NeedPullsWrite, onPull(updatePullBranch))
+	t.add("pulls/list-requested-reviewers", forge.NeedPullsRead, onPull(listReviewers))
+	t.add("pulls/request-reviewers", forge.NeedPullsWrite, onPull(requestReviewers))
+	t.add("pulls/rerequest-reviewers", forge.NeedPullsWrite, onPull(requestReviewers))
+	t.add("pulls/remove-requested-reviewers", forge.NeedPullsWrite, onPull(removeReviewers))
+}
+
+// onPull finds the pull request that the path names.
+func onPull(handle func(*call, *forge.Pull) error) handler {
+	return func(c *call) error {
+		pull, err := c.repo.Pull(c.number("pull_number"))
+		if err != nil {
+			return err
+		}
+		return handle(c, pull)
+	}
+}
+
+func listPulls(c *call) error {
+	state, base, sort := c.arg("state"), c.arg("base"), c.arg("sort")
+	// GitHub passes over a head that has no owner, and lists every pull request.
+	owner, head, byHead := strings.Cut(c.arg("head"), ":")
+	owner, _, _ = strings.Cut(owner, "/")
+	monthAgo := c.Forge.Now().AddDate(0, -1, 0)
+	c.reply.volatile = sort == "long-running"
+	pulls := where(c.repo.Pulls, func(p *forge.Pull) bool {
+		return (state == "all" || state == p.Issue.State) && (base == "" || base == p.BaseRef) &&
+			(!byHead || strings.EqualFold(owner, p.HeadRepo.Owner.Login) && head == p.HeadRef) &&
+			(sort != "long-running" || p.Issue.CreatedAt.Before(monthAgo) && p.Issue.UpdatedAt.After(monthAgo))
+	})
+	switch sort {
+	case "updated":
+		slices.SortStableFunc(pulls, func(a, b *forge.Pull) int { return a.Issue.UpdatedAt.Compare(b.Issue.UpdatedAt) })
+	case "popularity":
+		slices.SortStableFunc(pulls, func(a, b *forge.Pull) int { return cmp.Compare(len(a.Issue.Comments), len(b.Issue.Comments)) })
+	}
+	if direction := c.query.Get("direction"); direction == "desc" || direction == "" && sort == "created" {
+		slices.Reverse(pulls)
+	}
+	return list(c, pulls, c.SimplePull)
+}
+
+func createPull(c *call) error {
+	var from forge.NewPull
+	if err := c.decode(&from); err != nil {
+		return err
+	}
+	pull, err := c.Forge.CreatePull(c.Caller, c.repo, from)
+	if err != nil {
+		return err
+	}
+	c.reply.location = c.pullURL(pull)
+	return c.answerPull(http.StatusCreated, pull)
+}
+
+func (c *call) answerPull(status int, pull *forge.Pull) error {
+	wire, err := c.Pull(pull)
+	if err != nil {
+		return err
+	}
+	return c.json(status, wire)
+}
+
+func getPull(c *call, pull *forge.Pull) error {
+	if format := c.media(); format == "diff" || format == "patch" {
+		if err := c.Caller.Require(c.repo, forge.NeedContentsRead, forge.RoleRead); err != nil {
+			return err
+		}
+		text, err := pullText(pull, format)
+		return cmp.Or(err, c.text(format, text))
+	}
+	state, err := c.Forge.Poll(pull)
+	if err != nil {
+		return err
+	}
+	c.reply.volatile = state.State == forge.MergeUnknown && pull.IsOpen()
+	wire, err := c.pullAt(pull, state)
+	return cmp.Or(err, c.ok(wire))
+}
+
+// pullText returns the pull request in the format "diff" or "patch".
+func pullText(pull *forge.Pull, format string) (string, error) {
+	text, err := pull.DiffText()
+	if err != nil || format == "diff" {
+		return text, err
+	}
+	return pull.Issue.Repo.Objects.FormatPatch(pull.Commits)
+}
+
+// text answers in one of GitHub's own media types.
+func (c *call) text(format, text string) error {
+	return c.raw("application/vnd.github."+format+"; charset=utf-8", []byte(text))
+}
+
+func updatePull(c *call, pull *forge.Pull) error {
+	var edit forge.PullEdit
+	if err := c.decode(&edit); err != nil {
+		return err
+	}
+	if err := c.Forge.EditPull(c.Caller, pull, edit); err != nil {
+		return err
+	}
+	return c.answerPull(http.StatusOK, pull)
+}
+
+func listPullFiles(c *call, pull *forge.Pull) error {
+	diff, err := pull.Diff()
+	if err != nil {
+		return err
+	}
+	return c.ok(c.files(c.repo, page(c, firstOf(diff.Files, forge.MaxPullFiles)), pull.MergeBase, pull.HeadSHA))
+}
+
+func firstOf[T any](items []T, limit int) []T { return items[:min(len(items), limit)] }
+
+func listPullCommits(c *call, pull *forge.Pull) error {
+	return list(c, firstOf(pull.Commits, forge.MaxPullCommits), c.commit)
+}
+
+func updatePullBranch(c *call, pull *forge.Pull) error {
+	var body struct {
+		ExpectedHeadSHA string `json:"expected_head_sha"`
+	}
+	if err := c.decode(&body); err != nil {
+		return err
+	}
+	if err := c.Forge.UpdateBranch(c.Caller, pull, body.ExpectedHeadSHA); err != nil {
+		return err
+	}
+	return c.json(http.StatusAccepted, struct {
+		Message string `json:"message"`
+		URL     string `json:"url"`
+	}{"Updating pull request branch.", c.pullURL(pull)})
+}
+
+func listReviewers(c *call, pull *forge.Pull) error {
+	return c.ok(struct {
+		Users []*User    `json:"users"`
+		Teams []struct{} `json:"teams"`
+	}{each(pull.RequestedReviewers, c.User), []struct{}{}})
+}
+
+type reviewersBody struct {
+	Users []string `json:"reviewers"`
+	Teams []string `json:"team_reviewers"`
+}
+
+func requestReviewers(c *call, pull *forge.Pull) error {
+	var body reviewersBody
+	if err := c.decode(&body); err != nil {
+		return err
+	}
+	if err := c.Forge.RequestReviewers(c.Caller, pull, body.Users, body.Teams); err != nil {
+		return err
+	}
+	return c.created(c.SimplePull(pull))
+}
+
+func removeReviewers(c *call, pull *forge.Pull) error {
+	var body reviewersBody
+	if err := c.decode(&body); err != nil {
+		return err
+	}
+	if err := c.Forge.RemoveReviewers(c.Caller, pull, body.Users); err != nil {
+		return err
+	}
+	return c.ok(c.SimplePull(pull))
+}

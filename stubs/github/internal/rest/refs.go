@@ -1,0 +1,97 @@
+package rest
+
+import (
+	"strings"
+
+	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+	"github.com/forgerig/forgerig/stubs/github/internal/gitstore"
+)
+
+type gitRef struct {
+	Ref    string     `json:"ref"`
+	NodeID string     `json:"node_id"`
+	URL    string     `json:"url"`
+	Object ObjectLink `json:"object"`
+}
+
+func (c *call) objectLink(sha string) ObjectLink {
+	kind, _, _ := c.repo.Objects.Stat(sha) // a ref or tag names only what the store has
+	return ObjectLink{SHA: sha, Type: kind.String(), URL: c.objectURL(c.repo, kind, sha)}
+}
+
+func (c *call) gitRef(ref gitstore.Ref) gitRef {
+	return gitRef{ref.Name, forge.NodeID("REF", c.repo.ID, ref.Name), c.RepoURL(c.repo) + "/git/" + escapePath(ref.Name), c.objectLink(ref.ID)}
+}
+
+func refOperations(t table) {
+	t.add("git/get-ref", forge.NeedContentsRead, withCommits(getRef))
+	t.add("git/get-all-refs", forge.NeedContentsRead, withCommits(getRefOrRefs))
+	t.add("git/list-matching-refs", forge.NeedContentsRead, withCommits(listMatchingRefs))
+	t.add("git/create-ref", needFiles, createRef)
+	t.add("git/update-ref", needFiles, updateRef)
+	t.add("git/delete-ref", forge.NeedContentsWrite, func(c *call) error { return c.done(c.Forge.DeleteRef(c.Caller, c.repo, c.refName())) })
+}
+
+// withCommits refuses an empty repository.
+func withCommits(handle handler) handler {
+	return func(c *call) error {
+		if err := c.repo.RequireCommits(); err != nil {
+			return err
+		}
+		return handle(c)
+	}
+}
+
+// refName is the full name of the ref in the path, where it goes without "refs/".
+func (c *call) refName() string { return "refs/" + c.param("ref") }
+
+func getRef(c *call) error {
+	sha, ok := c.repo.Ref(c.refName())
+	if !ok {
+		return forge.NotFound("%s has no ref %s; the path takes heads/BRANCH or tags/TAG", c.repo.FullName(), c.refName())
+	}
+	return c.ok(c.gitRef(gitstore.Ref{Name: c.refName(), ID: sha}))
+}
+
+// getRefOrRefs is the older operation: one ref if the name is exact, else those that start with it.
+func getRefOrRefs(c *call) error {
+	if _, exact := c.repo.Ref(c.refName()); exact || len(c.repo.StoredRefs(c.refName())) == 0 {
+		return getRef(c)
+	}
+	return list(c, c.repo.Refs(c.refName()), c.gitRef)
+}
+
+// listMatchingRefs has no pages.
+func listMatchingRefs(c *call) error { return c.ok(each(c.repo.Refs(c.refName()), c.gitRef)) }
+
+type refBody struct {
+	Ref   string `json:"ref"`
+	SHA   string `json:"sha"`
+	Force bool   `json:"force"`
+}
+
+func createRef(c *call) error {
+	var body refBody
+	if err := c.decode(&body); err != nil {
+		return err
+	}
+	ref := gitstore.Ref{Name: body.Ref, ID: strings.ToLower(body.SHA)}
+	if err := c.Forge.CreateRef(c.Caller, c.repo, ref.Name, ref.ID); err != nil {
+		return err
+	}
+	wire := c.gitRef(ref)
+	c.reply.location = wire.URL
+	return c.created(wire)
+}
+
+func updateRef(c *call) error {
+	var body refBody
+	if err := c.decode(&body); err != nil {
+		return err
+	}
+	ref := gitstore.Ref{Name: c.refName(), ID: strings.ToLower(body.SHA)}
+	if err := c.Forge.UpdateRef(c.Caller, c.repo, ref.Name, ref.ID, body.Force); err != nil {
+		return err
+	}
+	return c.ok(c.gitRef(ref))
+}
