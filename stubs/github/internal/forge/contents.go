@@ -41,8 +41,8 @@ func (f *Forge) EditFile(c *Caller, repo *Repo, edit FileEdit) (sha string, crea
 	}
 	after, verb := gitstore.Entry{Path: edit.Path}, "delete"
 	if !edit.Delete {
-		after.Mode, after.ID, verb = cmp.Or(before.Mode, gitstore.ModeFile), f.writeBlob(c, repo, edit.Content), "update"
-		f.noteFiles(c, repo, after)
+		after.Mode, after.ID, verb = cmp.Or(before.Mode, gitstore.ModeFile), repo.writeBlob(edit.Content), "update"
+		repo.noteFiles(after)
 	}
 	if created = before.ID == ""; created {
 		verb = "create"

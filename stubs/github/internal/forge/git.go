@@ -13,7 +13,8 @@ type gitState struct {
 	verified map[string]time.Time
 	// autoMerges are the pull requests that wait to merge themselves.
 	autoMerges []*Pull
-	writes     []clientWrite
+	// everyRepo keeps deleted repositories too.
+	everyRepo []*Repo
 }
 
 // repoGit is embedded in Repo.
@@ -30,6 +31,8 @@ type repoGit struct {
 	// proposals are the pull requests whose head branch is here, whichever repository they are in.
 	proposals    []*Pull
 	contributors map[*Account]bool
+	written      clientWrites
+	downloads    downloadTokens
 }
 
 func (f *Forge) openGit() error {
@@ -43,6 +46,7 @@ func (f *Forge) Close() error { return nil }
 // createGit gives a new repository its storage: empty, or with the branches and tags of its Parent.
 func (f *Forge) createGit(repo *Repo) error {
 	repo.refs, repo.contributors = map[string]string{}, map[*Account]bool{}
+	repo.written.paths, f.everyRepo = map[string]string{}, append(f.everyRepo, repo)
 	if repo.Parent == nil {
 		repo.Objects = gitstore.New(f.config.Dir)
 		return nil

@@ -40,7 +40,7 @@ func (f *Forge) commitAsGitHub(c *Caller, repo *Repo, author *Account, tree, mes
 	sha := repo.Objects.WriteCommit(gitstore.Commit{Tree: tree, Parents: parents, Message: message, Author: author.signature(when), Committer: githubSignature(when)})
 	f.verified[sha] = when
 	if !c.seeding {
-		f.noteWrite(c, repo, sha)
+		repo.noteWrite(sha)
 	}
 	return sha
 }
@@ -70,7 +70,7 @@ func (f *Forge) writeCommit(c *Caller, repo *Repo, from NewCommit) string {
 		Tree: from.Tree, Parents: from.Parents, Message: from.Message, Signed: from.Signature,
 		Author: author, Committer: from.Committer.or(author),
 	})
-	f.noteWrite(c, repo, sha)
+	repo.noteWrite(sha)
 	return sha
 }
 
@@ -90,7 +90,7 @@ func (f *Forge) CreateBlob(c *Caller, repo *Repo, data []byte) (string, error) {
 	if err := cmp.Or(checkDataWrite(c, repo), checkFileSize(data)); err != nil {
 		return "", err
 	}
-	return f.writeBlob(c, repo, data), nil
+	return repo.writeBlob(data), nil
 }
 
 // TreeItem is one change of a new tree. An SHA that is set and empty removes the path.
@@ -122,10 +122,10 @@ func (f *Forge) CreateTree(c *Caller, repo *Repo, base string, items []TreeItem)
 			return "", err
 		}
 		if changes[i] = (gitstore.Entry{Path: item.Path, Mode: item.Mode, ID: item.SHA.Value}); item.Content != nil {
-			changes[i].ID = f.writeBlob(c, repo, []byte(*item.Content))
+			changes[i].ID = repo.writeBlob([]byte(*item.Content))
 		}
 	}
-	f.noteFiles(c, repo, changes...)
+	repo.noteFiles(changes...)
 	tree, err := repo.Objects.Edit(base, changes)
 	if errors.Is(err, gitstore.ErrNotFound) || errors.Is(err, gitstore.ErrNotDir) {
 		return "", errBadObject().Because("%v", err)
@@ -195,6 +195,6 @@ func (f *Forge) CreateTagObject(c *Caller, repo *Repo, tag gitstore.Tag, kind st
 	}
 	tag.Tagger = tagger.or(c.Account.signature(f.Now()))
 	sha = repo.Objects.WriteTag(tag)
-	f.noteWrite(c, repo, sha)
+	repo.noteWrite(sha)
 	return sha, nil
 }

@@ -87,11 +87,11 @@ func (p *Pull) baseTip() string {
 // Diff returns the pull request's changes.
 func (p *Pull) Diff() (*gitstore.Diff, error) { return p.objects().Diff(p.MergeBase, p.HeadSHA) }
 
-// DiffText returns the unified diff, unless it is past GitHub's limits.
-func (p *Pull) DiffText() (string, error) {
+// WholeDiff is Diff for an answer that holds all of it, and refuses one past GitHub's limits.
+func (p *Pull) WholeDiff() (*gitstore.Diff, error) {
 	diff, err := p.Diff()
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	refusal := Invalid("diff-too-large", FieldError{Resource: "PullRequest", Field: "diff", Code: "too_large"})
 	refusal.Kind = KindNotAcceptable
@@ -102,9 +102,9 @@ func (p *Pull) DiffText() (string, error) {
 	case strings.Count(diff.Text, "\n") > maxDiffLines:
 		refusal.Message = "Sorry, the diff exceeded the maximum number of lines (20000)"
 	default:
-		return diff.Text, nil
+		return diff, nil
 	}
-	return "", refusal
+	return nil, refusal
 }
 
 // ShownPatch returns a file's patch, or "" if it is too large for GitHub to show.

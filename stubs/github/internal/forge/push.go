@@ -51,7 +51,10 @@ func (c *Caller) canPush(repo *Repo, branch string) bool {
 // Receive carries out the commands of a push that passed RequirePush, and writes each outcome into it.
 // It returns the first refusal, for the ledger.
 func (f *Forge) Receive(c *Caller, repo *Repo, push *gitstore.Push, upload Upload) (refused *Error, err error) {
-	f.noteWrite(c, repo, upload.ids...)
+	repo.noteWrite(upload.ids...)
+	for _, command := range push.Commands {
+		repo.written.refs = append(repo.written.refs, command.Ref)
+	}
 	refuse := func(command *gitstore.Command, refusal *Error) {
 		command.Refusal, push.Messages = refusal.Message, append(push.Messages, refusal.Reasons...)
 		refused = cmp.Or(refused, refusal)

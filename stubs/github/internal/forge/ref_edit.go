@@ -162,6 +162,7 @@ func (f *Forge) CreateRef(c *Caller, repo *Repo, name, sha string) error {
 	if err := cmp.Or(checkRefWrite(c, repo, name), repo.checkNewRef(name), repo.checkRefTarget(name, sha)); err != nil {
 		return err
 	}
+	repo.written.refs = append(repo.written.refs, name)
 	return f.moveChecked(c, repo, name, sha, protectedAs(KindInvalid, ""))
 }
 

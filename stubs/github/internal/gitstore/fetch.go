@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -47,11 +48,23 @@ func serviceHeader(service string) []byte {
 	return append(appendPacket(nil, "# service="+service+"\n"), flushPacket...)
 }
 
+// IsVersion2 reports whether a Git-Protocol header asks for the version that lists refs only on request.
+func IsVersion2(protocol string) bool { return strings.Contains(protocol, "version=2") }
+
+// Lists reports whether a request of a fetch asks for a list that may hold refs under a prefix.
+func Lists(request []byte, prefix string) bool {
+	wanted := strings.Split(string(request), "ref-prefix ")
+	return strings.Contains(wanted[0], "command=ls-refs") && (len(wanted) == 1 || slices.ContainsFunc(wanted[1:], func(rest string) bool {
+		line, _, _ := strings.Cut(rest, "\n")
+		return strings.HasPrefix(line, prefix) || strings.HasPrefix(prefix, line)
+	}))
+}
+
 // AdvertiseFetch writes the answer to the first request of a clone or fetch.
 // Protocol is the client's Git-Protocol header.
 func (s *Store) AdvertiseFetch(ctx context.Context, w io.Writer, view View, protocol string) error {
 	out := serviceHeader(UploadPack)
-	if !strings.Contains(protocol, "version=2") {
+	if !IsVersion2(protocol) {
 		if _, err := w.Write(out); err != nil {
 			return err
 		}

@@ -56,7 +56,7 @@ func branchOperations(t table) {
 	t.add("repos/list-branches", forge.NeedContentsRead, listBranches)
 	t.add("repos/get-branch", forge.NeedContentsRead, getBranch)
 	t.add("repos/rename-branch", forge.NeedContentsWrite, renameBranch)
-	t.add("repos/list-branches-for-head-commit", forge.NeedContentsRead, onCommit("commit_sha", func(c *call, commit *gitstore.Commit) error {
+	t.add("repos/list-branches-for-head-commit", forge.NeedContentsRead, on(commitAt("commit_sha"), func(c *call, commit *gitstore.Commit) error {
 		return c.ok(each(where(c.repo.StoredRefs(forge.BranchPrefix), func(ref gitstore.Ref) bool { return ref.ID == commit.ID }), c.shortBranch))
 	}))
 	t.add("repos/list-tags", forge.NeedMetadata, listTags)
@@ -97,7 +97,9 @@ func summarize(rules *forge.Protection) protectionSummary {
 func listBranches(c *call) error {
 	refs := c.repo.StoredRefs(forge.BranchPrefix)
 	if wanted := c.query.Get("protected"); wanted != "" {
-		refs = where(refs, func(ref gitstore.Ref) bool { return c.shortBranch(ref).Protected == (wanted == "true" || wanted == "1") })
+		refs = where(refs, func(ref gitstore.Ref) bool {
+			return c.shortBranch(ref).Protected == (wanted == "true" || wanted == "1")
+		})
 	}
 	return list(c, refs, c.shortBranch)
 }

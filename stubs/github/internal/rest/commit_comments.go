@@ -35,27 +35,21 @@ func (v View) CommitComment(comment *forge.CommitComment) CommitComment {
 
 func commitCommentOperations(t table) {
 	t.add("repos/list-commit-comments-for-repo", forge.NeedMetadata, func(c *call) error { return list(c, c.repo.CommitComments, c.CommitComment) })
-	t.add("repos/list-comments-for-commit", forge.NeedMetadata, onCommit("commit_sha", func(c *call, commit *gitstore.Commit) error {
+	t.add("repos/list-comments-for-commit", forge.NeedMetadata, on(commitAt("commit_sha"), func(c *call, commit *gitstore.Commit) error {
 		return list(c, c.repo.CommentsOn(commit.ID), c.CommitComment)
 	}))
-	t.add("repos/create-commit-comment", forge.NeedContentsWrite, onCommit("commit_sha", createCommitComment))
-	t.add("repos/get-commit-comment", forge.NeedMetadata, onCommitComment(func(c *call, comment *forge.CommitComment) error {
+	t.add("repos/create-commit-comment", forge.NeedContentsWrite, on(commitAt("commit_sha"), createCommitComment))
+	t.add("repos/get-commit-comment", forge.NeedMetadata, on(commitCommentInPath, func(c *call, comment *forge.CommitComment) error {
 		return c.ok(c.CommitComment(comment))
 	}))
-	t.add("repos/update-commit-comment", forge.NeedContentsWrite, onCommitComment(updateCommitComment))
-	t.add("repos/delete-commit-comment", forge.NeedContentsWrite, onCommitComment(func(c *call, comment *forge.CommitComment) error {
+	t.add("repos/update-commit-comment", forge.NeedContentsWrite, on(commitCommentInPath, updateCommitComment))
+	t.add("repos/delete-commit-comment", forge.NeedContentsWrite, on(commitCommentInPath, func(c *call, comment *forge.CommitComment) error {
 		return c.done(c.Forge.DeleteCommitComment(c.Caller, comment))
 	}))
 }
 
-func onCommitComment(handle func(*call, *forge.CommitComment) error) handler {
-	return func(c *call) error {
-		comment, err := c.repo.CommitComment(c.id("comment_id"))
-		if err != nil {
-			return err
-		}
-		return handle(c, comment)
-	}
+func commitCommentInPath(c *call) (*forge.CommitComment, error) {
+	return c.repo.CommitComment(c.id("comment_id"))
 }
 
 func createCommitComment(c *call, commit *gitstore.Commit) error {

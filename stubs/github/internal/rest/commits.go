@@ -17,8 +17,8 @@ const (
 
 func commitOperations(t table) {
 	t.add("repos/list-commits", forge.NeedContentsRead, listCommits)
-	t.add("repos/get-commit", forge.NeedContentsRead, onCommit("ref", getCommit))
-	t.add("repos/list-pull-requests-associated-with-commit", forge.NeedPullsRead, onCommit("commit_sha", func(c *call, commit *gitstore.Commit) error {
+	t.add("repos/get-commit", forge.NeedContentsRead, on(commitAt("ref"), getCommit))
+	t.add("repos/list-pull-requests-associated-with-commit", forge.NeedPullsRead, on(commitAt("commit_sha"), func(c *call, commit *gitstore.Commit) error {
 		return list(c, c.repo.PullsWith(commit.ID), c.SimplePull)
 	}))
 	t.add("repos/compare-commits-with-basehead", forge.NeedContentsRead, func(c *call) error { return compare(c, c.param("basehead")) })
@@ -26,17 +26,13 @@ func commitOperations(t table) {
 	t.add("repos/list-contributors", forge.NeedMetadata, listContributors)
 }
 
-// onCommit finds the commit that a parameter of the path names.
-func onCommit(param string, handle func(*call, *gitstore.Commit) error) handler {
-	return func(c *call) error {
-		if err := c.repo.RequireCommits(); err != nil {
-			return err
+// commitAt finds the commit that a parameter of the path names.
+func commitAt(param string) finder[*gitstore.Commit] {
+	return func(c *call) (*gitstore.Commit, error) {
+		if commit := c.repo.CommitAt(c.param(param)); commit != nil {
+			return commit, nil
 		}
-		commit := c.repo.CommitAt(c.param(param))
-		if commit == nil {
-			return forge.Refuse(forge.KindInvalid, "commit-missing", "No commit found for SHA: "+c.param(param))
-		}
-		return handle(c, commit)
+		return nil, cmp.Or[error](c.repo.RequireCommits(), forge.Refuse(forge.KindInvalid, "commit-missing", "No commit found for SHA: "+c.param(param)))
 	}
 }
 
@@ -85,7 +81,7 @@ func getCommit(c *call, commit *gitstore.Commit) error {
 		return err
 	}
 	if format == "diff" || format == "patch" {
-		return c.changeText(format, diff, []*gitstore.Commit{commit})
+		return c.answerChange(format, diff, []*gitstore.Commit{commit})
 	}
 	files := firstOf(diff.Files, forge.MaxPullFiles)
 	from, to := c.windowOf(len(files), filesPerAnswer)
@@ -101,12 +97,16 @@ func getCommit(c *call, commit *gitstore.Commit) error {
 	}{c.commit(commit), stats{diff.Additions + diff.Deletions, diff.Additions, diff.Deletions}, c.files(c.repo, files[from:to], commit.FirstParent(), commit.ID)})
 }
 
-// changeText answers with the format "diff" or "patch".
-func (c *call) changeText(format string, diff *gitstore.Diff, commits []*gitstore.Commit) error {
+// changeText returns a change in the format "diff" or "patch".
+func changeText(repo *forge.Repo, format string, diff *gitstore.Diff, commits []*gitstore.Commit) (string, error) {
 	if format == "diff" {
-		return c.text(format, diff.Text)
+		return diff.Text, nil
 	}
-	text, err := c.repo.Objects.FormatPatch(commits)
+	return repo.Objects.FormatPatch(commits)
+}
+
+func (c *call) answerChange(format string, diff *gitstore.Diff, commits []*gitstore.Commit) error {
+	text, err := changeText(c.repo, format, diff, commits)
 	return cmp.Or(err, c.text(format, text))
 }
 
@@ -176,7 +176,7 @@ func compare(c *call, text string) error {
 		return err
 	}
 	if format := c.media(); format == "diff" || format == "patch" {
-		return c.changeText(format, result.diff, result.Ahead)
+		return c.answerChange(format, result.diff, result.Ahead)
 	}
 	commits := result.Ahead[max(len(result.Ahead)-maxComparedCommits, 0):]
 	if c.query.Has("page") || c.query.Has("per_page") {

@@ -83,7 +83,8 @@ func (s snapshot) describe(entry gitstore.Entry) content {
 	case gitstore.KindBlob:
 		_, wire.Size, _ = s.repo.Objects.Stat(entry.ID) // a tree names only what the store has
 		wire.HTMLURL, wire.GitURL = new(s.RepoPage(s.repo)+"/blob"+at), new(s.objectURL(s.repo, kind, entry.ID))
-		wire.DownloadURL = new(s.download(s.Site.Raw, at))
+		wire.DownloadURL = new(s.download(s.Site.Raw, s.repo, at))
+		s.reply.volatile = s.repo.Private
 	}
 	if entry.Mode == gitstore.ModeSymlink {
 		wire.Type = "symlink"

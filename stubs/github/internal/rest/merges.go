@@ -11,10 +11,10 @@ import (
 const mergedMessage = "Pull Request successfully merged"
 
 func mergeOperations(t table) {
-	t.add("pulls/check-if-merged", forge.NeedPullsRead, onPull(checkMerged))
-	t.add("pulls/merge", forge.NeedContentsWrite, onPull(mergePull))
-	t.add("pulls/merge-async", forge.NeedContentsWrite, onPull(mergeAsync))
-	t.add("pulls/get-merge-async-result", forge.NeedContentsWrite, onPull(getAsyncMerge))
+	t.add("pulls/check-if-merged", forge.NeedPullsRead, on(pullInPath, checkMerged))
+	t.add("pulls/merge", forge.NeedContentsWrite, on(pullInPath, mergePull))
+	t.add("pulls/merge-async", forge.NeedContentsWrite, on(pullInPath, mergeAsync))
+	t.add("pulls/get-merge-async-result", forge.NeedContentsWrite, on(pullInPath, getAsyncMerge))
 	t.add("repos/merge", forge.NeedContentsWrite, mergeBranch)
 	t.add("repos/merge-upstream", forge.NeedContentsWrite, mergeUpstream)
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"net/http"
 	"slices"
@@ -193,10 +192,7 @@ func (i *identity) UnmarshalJSON(data []byte) error {
 	var given struct{ Name, Email, Date string }
 	err := json.Unmarshal(data, &given)
 	if i.Name, i.Email = given.Name, given.Email; err == nil && given.Date != "" {
-		var ok bool
-		if i.Date, ok = contract.ParseTime(given.Date); !ok {
-			return fmt.Errorf("%q is not an ISO 8601 date", given.Date)
-		}
+		i.Date, err = contract.ParseTime(given.Date)
 	}
 	return err
 }

@@ -12,27 +12,18 @@ import (
 func pullOperations(t table) {
 	t.add("pulls/list", forge.NeedPullsRead, listPulls)
 	t.add("pulls/create", forge.NeedPullsWrite, createPull)
-	t.add("pulls/get", "pull_requests=read; contents=read", onPull(getPull))
-	t.add("pulls/update", forge.NeedPullsWrite, onPull(updatePull))
-	t.add("pulls/list-files", forge.NeedPullsRead, onPull(listPullFiles))
-	t.add("pulls/list-commits", forge.NeedPullsRead, onPull(listPullCommits))
-	t.add("pulls/update-branch", forge.NeedPullsWrite, onPull(updatePullBranch))
-	t.add("pulls/list-requested-reviewers", forge.NeedPullsRead, onPull(listReviewers))
-	t.add("pulls/request-reviewers", forge.NeedPullsWrite, onPull(requestReviewers))
-	t.add("pulls/rerequest-reviewers", forge.NeedPullsWrite, onPull(requestReviewers))
-	t.add("pulls/remove-requested-reviewers", forge.NeedPullsWrite, onPull(removeReviewers))
+	t.add("pulls/get", "pull_requests=read; contents=read", on(pullInPath, getPull))
+	t.add("pulls/update", forge.NeedPullsWrite, on(pullInPath, updatePull))
+	t.add("pulls/list-files", forge.NeedPullsRead, on(pullInPath, listPullFiles))
+	t.add("pulls/list-commits", forge.NeedPullsRead, on(pullInPath, listPullCommits))
+	t.add("pulls/update-branch", forge.NeedPullsWrite, on(pullInPath, updatePullBranch))
+	t.add("pulls/list-requested-reviewers", forge.NeedPullsRead, on(pullInPath, listReviewers))
+	t.add("pulls/request-reviewers", forge.NeedPullsWrite, on(pullInPath, requestReviewers))
+	t.add("pulls/rerequest-reviewers", forge.NeedPullsWrite, on(pullInPath, requestReviewers))
+	t.add("pulls/remove-requested-reviewers", forge.NeedPullsWrite, on(pullInPath, removeReviewers))
 }
 
-// onPull finds the pull request that the path names.
-func onPull(handle func(*call, *forge.Pull) error) handler {
-	return func(c *call) error {
-		pull, err := c.repo.Pull(c.number("pull_number"))
-		if err != nil {
-			return err
-		}
-		return handle(c, pull)
-	}
-}
+func pullInPath(c *call) (*forge.Pull, error) { return c.repo.Pull(c.number("pull_number")) }
 
 func listPulls(c *call) error {
 	state, base, sort := c.arg("state"), c.arg("base"), c.arg("sort")
@@ -84,8 +75,11 @@ func getPull(c *call, pull *forge.Pull) error {
 		if err := c.Caller.Require(c.repo, forge.NeedContentsRead, forge.RoleRead); err != nil {
 			return err
 		}
-		text, err := pullText(pull, format)
-		return cmp.Or(err, c.text(format, text))
+		diff, err := pull.WholeDiff()
+		if err != nil {
+			return err
+		}
+		return c.answerChange(format, diff, pull.Commits)
 	}
 	state, err := c.Forge.Poll(pull)
 	if err != nil {
@@ -94,15 +88,6 @@ func getPull(c *call, pull *forge.Pull) error {
 	c.reply.volatile = state.State == forge.MergeUnknown && pull.IsOpen()
 	wire, err := c.pullAt(pull, state)
 	return cmp.Or(err, c.ok(wire))
-}
-
-// pullText returns the pull request in the format "diff" or "patch".
-func pullText(pull *forge.Pull, format string) (string, error) {
-	text, err := pull.DiffText()
-	if err != nil || format == "diff" {
-		return text, err
-	}
-	return pull.Issue.Repo.Objects.FormatPatch(pull.Commits)
 }
 
 // text answers in one of GitHub's own media types.

@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"encoding/json"
 	"slices"
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
@@ -73,26 +74,29 @@ func (v View) ReviewComment(comment *forge.ReviewComment) ReviewComment {
 
 func reviewCommentOperations(t table) {
 	t.add("pulls/list-review-comments-for-repo", forge.NeedPullsRead, func(c *call) error { return listReviewComments(c, c.repo.ReviewComments) })
-	t.add("pulls/list-review-comments", forge.NeedPullsRead, onPull(func(c *call, pull *forge.Pull) error { return listReviewComments(c, pull.Comments) }))
-	t.add("pulls/create-review-comment", forge.NeedPullsWrite, onPull(createReviewComment))
-	t.add("pulls/create-reply-for-review-comment", forge.NeedPullsWrite, onPull(createReply))
-	t.add("pulls/get-review-comment", forge.NeedPullsRead, onReviewComment(func(c *call, comment *forge.ReviewComment) error {
+	t.add("pulls/list-review-comments", forge.NeedPullsRead, on(pullInPath, func(c *call, pull *forge.Pull) error { return listReviewComments(c, pull.Comments) }))
+	t.add("pulls/create-review-comment", forge.NeedPullsWrite, on(pullInPath, createReviewComment)).judgesBody = true
+	t.addReactions("for-pull-request-review-comment", "for-pull-request-comment", forge.NeedPullsRead, forge.NeedPullsWrite, reviewCommentReactions)
+	t.add("pulls/create-reply-for-review-comment", forge.NeedPullsWrite, on(pullInPath, createReply))
+	t.add("pulls/get-review-comment", forge.NeedPullsRead, on(reviewCommentInPath, func(c *call, comment *forge.ReviewComment) error {
 		return c.ok(c.ReviewComment(comment))
 	}))
-	t.add("pulls/update-review-comment", forge.NeedPullsWrite, onReviewComment(updateReviewComment))
-	t.add("pulls/delete-review-comment", forge.NeedPullsWrite, onReviewComment(func(c *call, comment *forge.ReviewComment) error {
+	t.add("pulls/update-review-comment", forge.NeedPullsWrite, on(reviewCommentInPath, updateReviewComment))
+	t.add("pulls/delete-review-comment", forge.NeedPullsWrite, on(reviewCommentInPath, func(c *call, comment *forge.ReviewComment) error {
 		return c.done(c.Forge.DeleteReviewComment(c.Caller, comment))
 	}))
 }
 
-func onReviewComment(handle func(*call, *forge.ReviewComment) error) handler {
-	return func(c *call) error {
-		comment, err := c.Forge.ReviewComment(c.Caller, c.repo, c.id("comment_id"))
-		if err != nil {
-			return err
-		}
-		return handle(c, comment)
+func reviewCommentInPath(c *call) (*forge.ReviewComment, error) {
+	return c.Forge.ReviewComment(c.Caller, c.repo, c.id("comment_id"))
+}
+
+func reviewCommentReactions(c *call) (reactionTarget, error) {
+	comment, err := reviewCommentInPath(c)
+	if err != nil {
+		return reactionTarget{}, err
 	}
+	return reactionTarget{comment.Thread.Pull.Issue, &comment.Reactable}, nil
 }
 
 func listReviewComments(c *call, comments []*forge.ReviewComment) error {
@@ -110,7 +114,11 @@ func listReviewComments(c *call, comments []*forge.ReviewComment) error {
 }
 
 func createReviewComment(c *call, pull *forge.Pull) error {
-	form, err := matchCommentForm(c.body)
+	var keys map[string]json.RawMessage
+	if err := c.decode(&keys); err != nil {
+		return err
+	}
+	form, err := matchCommentForm(keys, c.violations)
 	if err != nil {
 		return err
 	}

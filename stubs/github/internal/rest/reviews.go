@@ -43,9 +43,9 @@ func (v View) Review(review *forge.Review) Review {
 }
 
 func reviewOperations(t table) {
-	t.add("pulls/list-reviews", forge.NeedPullsRead, onPull(listReviews))
-	t.add("pulls/create-review", forge.NeedPullsWrite, onPull(createReview))
-	t.add("pulls/list-comments-for-review", forge.NeedPullsRead, onReview(listCommentsOfReview))
+	t.add("pulls/list-reviews", forge.NeedPullsRead, on(pullInPath, listReviews))
+	t.add("pulls/create-review", forge.NeedPullsWrite, on(pullInPath, createReview))
+	t.add("pulls/list-comments-for-review", forge.NeedPullsRead, on(reviewInPath, listCommentsOfReview))
 	t.add("pulls/get-review", forge.NeedPullsRead, changeReview(func(*call, *forge.Review, reviewBody) error { return nil }))
 	t.add("pulls/update-review", forge.NeedPullsWrite, changeReview(func(c *call, review *forge.Review, body reviewBody) error {
 		return c.Forge.EditReview(c.Caller, review, body.Body.Value)
@@ -61,14 +61,12 @@ func reviewOperations(t table) {
 	}))
 }
 
-func onReview(handle func(*call, *forge.Review) error) handler {
-	return onPull(func(c *call, pull *forge.Pull) error {
-		review, err := pull.Review(c.Caller, c.id("review_id"))
-		if err != nil {
-			return err
-		}
-		return handle(c, review)
-	})
+func reviewInPath(c *call) (*forge.Review, error) {
+	pull, err := pullInPath(c)
+	if err != nil {
+		return nil, err
+	}
+	return pull.Review(c.Caller, c.id("review_id"))
 }
 
 type reviewBody struct {
@@ -79,7 +77,7 @@ type reviewBody struct {
 
 // changeReview answers with the review, after a change.
 func changeReview(change func(*call, *forge.Review, reviewBody) error) handler {
-	return onReview(func(c *call, review *forge.Review) error {
+	return on(reviewInPath, func(c *call, review *forge.Review) error {
 		var body reviewBody
 		if err := c.decode(&body); err != nil {
 			return err
