@@ -119,6 +119,9 @@ func (l *Ledger) Finish(e *Entry) {
 	defer l.mu.Unlock()
 	r := &l.records[e.Seq-1]
 	r.head, r.stage = h, finished
+	if r.parts[partBody].size == 0 && len(e.Body) > 0 {
+		r.parts[partBody] = l.blobs.put(hash(e.Body)) // a handler's summary of a git push
+	}
 	r.parts[partResponseHeader], r.parts[partResponse] = l.blobs.put(header), l.blobs.put(response)
 	delete(l.streaming, e.Seq)
 	l.wakeLocked()

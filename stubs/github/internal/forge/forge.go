@@ -79,6 +79,7 @@ func (f *Forge) Write(fn func() error) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.Touch()
+	defer f.runAutoMerges()
 	return fn()
 }
 

@@ -87,13 +87,10 @@ func (f *Forge) CreateIssue(c *Caller, repo *Repo, edit IssueEdit) (*Issue, erro
 
 // holdEvents runs fn, and then emits first and the events of fn.
 func (f *Forge) holdEvents(fn func(), first Event) {
-	held, subscribers := []Event{first}, f.subscribers
-	f.subscribers = []func(Event){func(event Event) { held = append(held, event) }}
-	fn()
-	f.subscribers = subscribers
-	for _, event := range held {
-		f.emit(event)
-	}
+	f.deferEvents(func() {
+		f.emit(first)
+		fn()
+	})
 }
 
 // EditIssue changes an issue, or what a pull request shares with one.

@@ -21,8 +21,7 @@ func commitOperations(t table) {
 	t.add("repos/list-pull-requests-associated-with-commit", forge.NeedPullsRead, on(commitAt("commit_sha"), func(c *call, commit *gitstore.Commit) error {
 		return list(c, c.repo.PullsWith(commit.ID), c.SimplePull)
 	}))
-	t.add("repos/compare-commits-with-basehead", forge.NeedContentsRead, func(c *call) error { return compare(c, c.param("basehead")) })
-	t.add("repos/compare-commits", forge.NeedContentsRead, func(c *call) error { return compare(c, c.param("base")+"..."+c.param("head")) })
+	t.add("repos/compare-commits-with-basehead", forge.NeedContentsRead, compare)
 	t.add("repos/list-contributors", forge.NeedMetadata, listContributors)
 }
 
@@ -170,7 +169,8 @@ func (r compared) status() string {
 	return "identical"
 }
 
-func compare(c *call, text string) error {
+func compare(c *call) error {
+	text := c.param("basehead")
 	result, err := c.compareRefs(c.repo, text)
 	if err != nil {
 		return err

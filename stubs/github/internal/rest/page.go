@@ -61,8 +61,14 @@ func (c *call) paging() (number, size int) {
 }
 
 // window returns the bounds of the page among total items, and sets the Link header.
-func (c *call) window(total int) (from, to int) {
+func (c *call) window(total int) (from, to int) { return c.windowOf(total, defaultPerPage) }
+
+// windowOf is window for an operation whose pages have another size unless the request gives one.
+func (c *call) windowOf(total, usual int) (from, to int) {
 	number, size := c.paging()
+	if !c.query.Has("per_page") {
+		size = usual
+	}
 	last := max((total+size-1)/size, 1)
 	var links []string
 	add := func(applies bool, number int, relation string) {

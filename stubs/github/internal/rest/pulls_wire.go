@@ -101,14 +101,10 @@ func (v View) pullURL(pull *forge.Pull) string {
 	return v.RepoURL(pull.Issue.Repo) + "/pulls/" + itoa(pull.Issue.Number)
 }
 
-func (v View) pullPage(pull *forge.Pull) string {
-	return v.RepoPage(pull.Issue.Repo) + "/pull/" + itoa(pull.Issue.Number)
-}
-
 // SimplePull renders a pull request for a list.
 func (v View) SimplePull(pull *forge.Pull) SimplePull {
-	issue, repoURL, url, page := pull.Issue, v.RepoURL(pull.Issue.Repo), v.pullURL(pull), v.pullPage(pull)
-	issueURL := repoURL + "/issues/" + itoa(issue.Number)
+	issue, repoURL, url, page := pull.Issue, v.RepoURL(pull.Issue.Repo), v.pullURL(pull), v.IssuePage(pull.Issue)
+	issueURL := v.IssueURL(issue)
 	links := PullLinks{
 		Self: Href{url}, HTML: Href{page}, Issue: Href{issueURL}, Comments: Href{issueURL + "/comments"},
 		ReviewComments: Href{url + "/comments"}, ReviewComment: Href{repoURL + "/pulls/comments{/number}"},

@@ -25,7 +25,6 @@ func (c *call) gitRef(ref gitstore.Ref) gitRef {
 
 func refOperations(t table) {
 	t.add("git/get-ref", forge.NeedContentsRead, withCommits(getRef))
-	t.add("git/get-all-refs", forge.NeedContentsRead, withCommits(getRefOrRefs))
 	t.add("git/list-matching-refs", forge.NeedContentsRead, withCommits(listMatchingRefs))
 	t.add("git/create-ref", needFiles, createRef)
 	t.add("git/update-ref", needFiles, updateRef)
@@ -45,24 +44,27 @@ func withCommits(handle handler) handler {
 // refName is the full name of the ref in the path, where it goes without "refs/".
 func (c *call) refName() string { return "refs/" + c.param("ref") }
 
+// isOlderRefsPath reports whether the path is /git/refs, which GitHub still serves. There a name
+// that is not exact gives pages of the refs that start with it.
+func (c *call) isOlderRefsPath() bool { return strings.Contains(c.match.Path, "/git/refs") }
+
 func getRef(c *call) error {
-	sha, ok := c.repo.Ref(c.refName())
-	if !ok {
-		return forge.NotFound("%s has no ref %s; the path takes heads/BRANCH or tags/TAG", c.repo.FullName(), c.refName())
+	if sha, ok := c.repo.Ref(c.refName()); ok {
+		return c.ok(c.gitRef(gitstore.Ref{Name: c.refName(), ID: sha}))
 	}
-	return c.ok(c.gitRef(gitstore.Ref{Name: c.refName(), ID: sha}))
+	if c.isOlderRefsPath() && c.repo.StoredRefs(c.refName()) != nil {
+		return listMatchingRefs(c)
+	}
+	return forge.NotFound("%s has no ref %s; the path takes heads/BRANCH or tags/TAG", c.repo.FullName(), c.refName())
 }
 
-// getRefOrRefs is the older operation: one ref if the name is exact, else those that start with it.
-func getRefOrRefs(c *call) error {
-	if _, exact := c.repo.Ref(c.refName()); exact || len(c.repo.StoredRefs(c.refName())) == 0 {
-		return getRef(c)
+func listMatchingRefs(c *call) error {
+	refs := c.repo.Refs(c.refName())
+	if c.isOlderRefsPath() {
+		refs = page(c, refs)
 	}
-	return list(c, c.repo.Refs(c.refName()), c.gitRef)
+	return c.ok(each(refs, c.gitRef))
 }
-
-// listMatchingRefs has no pages.
-func listMatchingRefs(c *call) error { return c.ok(each(c.repo.Refs(c.refName()), c.gitRef)) }
 
 type refBody struct {
 	Ref   string `json:"ref"`

@@ -99,7 +99,7 @@ func (c *call) etag() string {
 
 func hasETag(list, etag string) bool {
 	for candidate := range strings.SplitSeq(list, ",") {
-		if candidate = strings.TrimSpace(candidate); candidate == "*" || strings.TrimPrefix(candidate, "W/") == etag[2:] {
+		if candidate = strings.TrimSpace(candidate); candidate == "*" || strings.TrimPrefix(candidate, "W/") == strings.TrimPrefix(etag, "W/") {
 			return true
 		}
 	}

@@ -48,7 +48,7 @@ func (v View) ReviewComment(comment *forge.ReviewComment) ReviewComment {
 	thread, repo := comment.Thread, comment.Thread.Pull.Issue.Repo
 	now, original := thread.Anchor, thread.Original
 	url, pullURL := v.RepoURL(repo)+"/pulls/comments/"+itoa(comment.ID), v.pullURL(thread.Pull)
-	page := v.pullPage(thread.Pull) + "#discussion_r" + itoa(comment.ID)
+	page := v.IssuePage(thread.Pull.Issue) + "#discussion_r" + itoa(comment.ID)
 	wire := ReviewComment{
 		URL: url, ReviewID: comment.Review.ID, ID: comment.ID, NodeID: comment.NodeID, DiffHunk: thread.DiffHunk, Path: thread.Path,
 		CommitID: now.CommitID, OriginalCommitID: original.CommitID, Position: now.Position, OriginalPosition: original.Position,

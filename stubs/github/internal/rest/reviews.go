@@ -34,7 +34,7 @@ type ReviewLinks struct {
 
 // Review renders a review.
 func (v View) Review(review *forge.Review) Review {
-	pullURL, page := v.pullURL(review.Pull), v.pullPage(review.Pull)+"#pullrequestreview-"+itoa(review.ID)
+	pullURL, page := v.pullURL(review.Pull), v.IssuePage(review.Pull.Issue)+"#pullrequestreview-"+itoa(review.ID)
 	return Review{
 		ID: review.ID, NodeID: review.NodeID, User: v.User(review.Author), Body: review.Body, State: review.State,
 		HTMLURL: page, PullRequestURL: pullURL, Links: ReviewLinks{HTML: Href{page}, PullRequest: Href{pullURL}},

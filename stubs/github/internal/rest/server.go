@@ -3,6 +3,7 @@
 package rest
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"strings"
@@ -114,7 +115,7 @@ func (s *Server) answer(c *call) (err error) {
 	}
 	err = s.forge.Read(func() error { return s.run(c) })
 	if c.reply.needs = c.Caller.Needs(); err == nil && c.reply.status == http.StatusOK {
-		if c.reply.etag = c.etag(); !c.reply.volatile && c.Caller.App == nil {
+		if c.reply.etag = cmp.Or(c.reply.etag, c.etag()); !c.reply.volatile && c.Caller.App == nil {
 			s.answers.put(key, version, c.reply)
 		}
 	}

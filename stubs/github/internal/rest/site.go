@@ -17,10 +17,11 @@ const (
 	HostUploads  = "uploads.github.com"
 	HostRaw      = "raw.githubusercontent.com"
 	HostCodeload = "codeload.github.com"
+	HostPatch    = "patch-diff.githubusercontent.com"
 )
 
 // Hosts lists the host names that the stub answers for.
-var Hosts = []string{HostAPI, HostWeb, HostUploads, HostRaw, HostCodeload}
+var Hosts = []string{HostAPI, HostWeb, HostUploads, HostRaw, HostCodeload, HostPatch}
 
 // Site holds the addresses that answers link to. None ends in a slash.
 type Site struct {
@@ -57,7 +58,7 @@ type Place struct {
 }
 
 var (
-	areaOfHost = map[string]Area{HostWeb: AreaWeb, HostAPI: AreaREST, HostUploads: AreaUploads, HostRaw: AreaRaw, HostCodeload: AreaCodeload}
+	areaOfHost = map[string]Area{HostWeb: AreaWeb, HostPatch: AreaWeb, HostAPI: AreaREST, HostUploads: AreaUploads, HostRaw: AreaRaw, HostCodeload: AreaCodeload}
 	prefixes   = map[Area]string{AreaREST: "/api/v3", AreaUploads: "/api/uploads", AreaRaw: "/raw", AreaCodeload: "/_codeload"}
 )
 
