@@ -1,0 +1,123 @@
+package harness
+
+import (
+	"archive/zip"
+	"bytes"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/forgerig/forgerig/ledger"
+)
+
+const leakValue = "Q7RLM2XK4PZD6WNB3HTY5CVA7JEF2GSU4KOI"
+
+func rigWithSecret(t *testing.T, service, name string) *Rig {
+	r, err := Start(Config{})
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, r.Close()) })
+	r.ledger.Secrets.Add(ledger.Secret{Name: name, Value: leakValue, Service: service})
+	return r
+}
+
+func TestWhereASecretBelongs(t *testing.T) {
+	// The secret's service and name; the request's service and address, and the part that carries it; the verdict.
+	for row := range strings.Lines(strings.TrimSpace(`
+		github    token:a        github    api.github.com/user                         Authorization  fine
+		github    token:a        gateway   api.github.com/user                         Authorization  fine
+		github    token:a        gateway   example.com/                                Authorization  leak
+		github    token:a        stray     example.com/                                Authorization  leak
+		github    token:a        github    api.github.com/user                         X-Debug        leak
+		github    token:a        github    api.github.com/user                         ?access_token  leak
+		github    token:a        github    api.github.com/applications/Iv1/token       body           fine
+		github    token:a        github    api.github.com/repos/a/b/issues             body           leak
+		github    token:a        identity  oauth2.googleapis.com/token                 body           leak
+		github    token:a        inference api.openai.com/v1/models                    Authorization  leak
+		webhook   secret:a       github    api.github.com/repos/a/b/hooks              body           fine
+		webhook   secret:a       github    api.github.com/repos/a/b/issues             body           leak
+		linear    secret:a       linear    api.linear.app/oauth/token                  body           fine
+		linear    linear-api-key linear    api.linear.app/graphql                      body           leak
+		identity  secret:a       identity  oauth2.googleapis.com/token                 body           fine
+		gateway   oidc-token:a   identity  sts.googleapis.com/v1/token                 body           fine
+		gateway   control-token  github    api.github.com/user                         Authorization  leak
+		inference google-token:a identity  oauth2.googleapis.com/tokeninfo             ?access_token  fine
+		inference token:vertex   inference aiplatform.googleapis.com/v1/models         Authorization  fine
+		inference token:vertex   inference api.openai.com/v1/models                    Authorization  leak
+		inference key:gemini     inference generativelanguage.googleapis.com/v1/models ?key           fine
+		inference key:openai     inference api.openai.com/v1/models                    ?key           leak
+		inference key:openai     inference 127.0.0.1/v1/models                         Authorization  fine
+		inference key:openai     inference api.openai.com/v1/responses                 body           leak
+		inference key:openai     identity  oauth2.googleapis.com/token                 body           leak`)) {
+		words := strings.Fields(row)
+		r := rigWithSecret(t, words[0], words[1])
+		host, path, _ := strings.Cut(words[3], "/")
+		e := ledger.Entry{Call: ledger.Call{Service: words[2], Method: http.MethodPost, Host: host, Path: "/" + path}}
+		if parameter, inQuery := strings.CutPrefix(words[4], "?"); inQuery {
+			e.Query = "a=b&" + parameter + "=" + leakValue
+		} else if words[4] == "body" {
+			e.Body = ledger.Payload(leakValue)
+		} else {
+			e.Header = http.Header{words[4]: {"Bearer " + leakValue}}
+		}
+		r.ledger.Add(e)
+		err := r.Check()
+		assert.Equal(t, words[5] == "leak", err != nil, "%s%v", row, err)
+		assert.NotContains(t, fmt.Sprint(err), leakValue)
+	}
+}
+
+func TestArtifactsAreSearchedThroughout(t *testing.T) {
+	var zipped bytes.Buffer
+	archive := zip.NewWriter(&zipped)
+	member, err := archive.Create("log")
+	require.NoError(t, err)
+	fmt.Fprint(member, strings.Repeat(leakValue, 9))
+	require.NoError(t, archive.Close())
+
+	dir := t.TempDir()
+	for name, content := range map[string]string{
+		"across-pieces": strings.Repeat(".", artifactPiece-10) + leakValue,
+		"clean":         strings.Repeat(".", artifactPiece),
+		"logs.zip":      zipped.String(),
+		leakValue:       "",
+	} {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+	}
+	require.NoError(t, os.Symlink(".", filepath.Join(dir, "loop")))
+	r := rigWithSecret(t, ledger.GitHub, "s")
+	r.Artifacts(dir)
+	require.NoError(t, os.RemoveAll(dir), "what is removed after it was named still counts")
+
+	var places []string
+	for _, finding := range r.Findings() {
+		places = append(places, strings.ReplaceAll(finding.Message, filepath.ToSlash(dir), ""))
+	}
+	assert.Equal(t, []string{
+		"<s> is in the artifact /across-pieces", "<s> is in the artifact /logs.zip/log", "<s> is in the name of the artifact /<s>",
+	}, places)
+}
+
+func BenchmarkLeakCheck(b *testing.B) {
+	r, err := Start(Config{})
+	require.NoError(b, err)
+	defer r.Close()
+	for i := range 100_000 {
+		if i%20 == 0 {
+			r.stubConfig().Issue(ledger.GitHub, "token:reviewer[bot]", "ghs_")
+		}
+		r.ledger.Add(ledger.Entry{
+			Call:   ledger.Call{Service: ledger.GitHub, Method: http.MethodPost, Path: fmt.Sprintf("/repos/acme/shop/issues/%d/comments", i)},
+			Header: http.Header{"Authorization": {"Bearer " + r.Getenv("GITHUB_TOKEN")}, "Accept": {"application/vnd.github+json"}},
+			Body:   fmt.Appendf(nil, `{"body":"%d: %s"}`, i, strings.Repeat("This can go below zero. ", 10)),
+		})
+	}
+	for b.Loop() {
+		require.Empty(b, r.leaks())
+	}
+}
