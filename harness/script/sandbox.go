@@ -145,6 +145,9 @@ func serveSandbox() {
 	switch {
 	case ran:
 		status = exit.Status
+		if err.Error() != exit.Error() { // something else failed too, such as fetching an output
+			fmt.Fprintln(os.Stderr, err)
+		}
 	case err != nil && ctx.Err() != nil:
 		status = 128 + int(syscall.SIGTERM)
 	case err != nil:

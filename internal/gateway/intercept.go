@@ -104,10 +104,14 @@ func (g *Gateway) refuseConnection(w http.ResponseWriter, r *http.Request, to de
 }
 
 func (g *Gateway) handshakeFailed(host string, err error) {
-	e := ledger.Entry{
+	g.record(ledger.Entry{
 		Call: ledger.Call{Service: ledger.Gateway, Method: http.MethodConnect, Host: host},
 		Note: ledger.Note{Rule: "tls-handshake", Hint: fmt.Sprintf("the client gave up on TLS (%v); it must trust the certificate in SSL_CERT_FILE", err)},
-	}
+	})
+}
+
+// record adds an entry that is already complete.
+func (g *Gateway) record(e ledger.Entry) {
 	g.config.Sink.Begin(&e)
 	g.config.Sink.Finish(&e)
 }

@@ -148,7 +148,7 @@ func TestUpstreamFailuresAreNotHidden(t *testing.T) {
 	f := newFixture(t)
 	g := f.guest(openPolicy)
 	f.answerWith(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
-	lost := g.do("POST", "https://api.github.com/comments", "{}", "Idempotency-Key: 1")
+	lost := g.do("POST", "https://api.github.com/comments", "{}")
 	assert.Equal(t, 502, lost.status)
 	assert.JSONEq(t, `{"error":"upstream_unreachable","detail":"no answer from api.github.com"}`, lost.body)
 	assert.Len(t, f.arrived(), 1)

@@ -5,6 +5,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"strings"
 	"sync"
 
 	"github.com/forgerig/forgerig/internal/gateway/egress"
@@ -27,7 +28,7 @@ func (p *passage) unreachable(status int, err error) *policy.Refusal {
 func (p *passage) respond(response *http.Response, progress func()) *policy.Refusal {
 	x := p.exchange
 	bodiless := p.request.Method == http.MethodHead || response.StatusCode == http.StatusNotModified
-	if encoding := response.Header.Get("Content-Encoding"); encoding != "" && encoding != "identity" && !bodiless || response.StatusCode < http.StatusOK {
+	if encoding := strings.Join(response.Header["Content-Encoding"], ","); encoding != "" && encoding != "identity" && !bodiless || response.StatusCode < http.StatusOK {
 		return policy.Refuse(http.StatusBadGateway, "upstream_unreadable", "upstream-unreadable", "the response is in an encoding that the gateway did not ask for, and cannot search for credentials")
 	}
 	header := endToEnd(response.Header)

@@ -15,6 +15,7 @@ import (
 	"github.com/forgerig/forgerig/internal/proxy"
 	"github.com/forgerig/forgerig/internal/suggest"
 	"github.com/forgerig/forgerig/internal/yamldoc"
+	"github.com/forgerig/forgerig/ledger"
 )
 
 // sandboxLifetime ends a sandbox whose owner was killed before it could delete it.
@@ -46,7 +47,7 @@ func (g *Gateway) createSandbox(c *call) (any, error) {
 		Sandbox: control.Sandbox{Name: request.Name, Owner: c.subject, Providers: request.Providers, Expires: g.config.Now().Add(sandboxLifetime).UTC()},
 		token:   rand.Text(), handle: strings.ToLower(rand.Text()[:12]), policy: policy.Compile(document),
 	}
-	return g.as(control.RoleUser, c, func(c *call) (any, error) {
+	created, err := g.as(control.RoleUser, c, func(c *call) (any, error) {
 		s.workspace = c.workspace
 		if err := s.check(); err != nil {
 			return nil, err
@@ -57,6 +58,14 @@ func (g *Gateway) createSandbox(c *call) (any, error) {
 		created.Access = &control.Access{Token: s.token, CA: string(g.config.CA.CertPEM()), Env: s.walletLocked().Env()}
 		return created, nil
 	})
+	if err == nil && len(request.Env) > 0 {
+		// Like the probe, it is no request of the program's. The leak check reads it.
+		g.record(ledger.Entry{
+			Call:   ledger.Call{Service: ledger.Gateway, Method: http.MethodPost, Host: "gateway", Path: "/sandboxes", Op: ledger.OpSandboxEnv, Origin: ledger.OriginProbe},
+			Status: http.StatusCreated, Body: ledger.Payload(strings.Join(request.Env, "\n")),
+		})
+	}
+	return created, err
 }
 
 func (s *sandbox) check() error {

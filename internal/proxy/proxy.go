@@ -49,10 +49,11 @@ func New(config Config) *Server {
 	s.closing, s.cancel = context.WithCancel(context.Background())
 	s.tls = &tls.Config{MinVersion: tls.VersionTLS12, NextProtos: []string{"h2", "http/1.1"}, GetCertificate: s.certificate}
 	s.http = &http.Server{
-		Handler:           http.HandlerFunc(s.dispatch),
-		ReadHeaderTimeout: time.Minute,
-		ErrorLog:          log.New(io.Discard, "", 0), // clients that hang up are routine
-		BaseContext:       func(net.Listener) context.Context { return s.closing },
+		Handler:                      http.HandlerFunc(s.dispatch),
+		DisableGeneralOptionsHandler: true, // or "OPTIONS *" would be answered unrecorded
+		ReadHeaderTimeout:            time.Minute,
+		ErrorLog:                     log.New(io.Discard, "", 0), // clients that hang up are routine
+		BaseContext:                  func(net.Listener) context.Context { return s.closing },
 		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
 			handler, _ := s.handlers.LoadAndDelete(conn)
 			return context.WithValue(ctx, handlerKey{}, handler)

@@ -239,7 +239,7 @@ func (r *run) policy() (text string, programs []string, err error) {
 }
 
 func (r *run) execute(ctx context.Context, spec sandbox.Spec) (err error) {
-	request := control.SandboxRequest{Name: spec.Name, Providers: r.task.Sandbox.Providers}
+	request := control.SandboxRequest{Name: spec.Name, Providers: r.task.Sandbox.Providers, Env: spec.Env}
 	var programs []string
 	if request.Policy, programs, err = r.policy(); err != nil {
 		return err

@@ -101,6 +101,8 @@ type SandboxRequest struct {
 	// Policy is the YAML text. Empty denies everything but inference.local.
 	Policy    string   `json:"policy,omitempty"`
 	Providers []string `json:"providers,omitempty"`
+	// Env holds the NAME=VALUE variables that the caller adds. The gateway only records them.
+	Env []string `json:"env,omitempty"`
 }
 
 // Sandbox is the gateway's side of a sandbox. The caller runs the program itself.

@@ -39,10 +39,12 @@ type OIDC struct {
 	Issuer, ClientID, ClientSecret, Audience string
 }
 
-// Resolve fills in what the target leaves empty from the environment.
+// Resolve fills in what the target leaves empty from the environment. If that has both a token and
+// OIDC settings, the token is for the gateway in EnvURL, and OIDC for one that is named otherwise.
 func (t Target) Resolve(getenv func(string) string) (Target, error) {
 	t.URL = cmp.Or(t.URL, getenv(EnvGateway), localName)
-	if t.URL == localName {
+	local := t.URL == localName
+	if local {
 		if t.URL = getenv(EnvURL); t.URL == "" {
 			return t, ErrNoGateway
 		}
@@ -50,18 +52,18 @@ func (t Target) Resolve(getenv func(string) string) (Target, error) {
 	if !strings.Contains(t.URL, "://") {
 		return t, fmt.Errorf("the gateway %q must be a URL, or %q for the one in %s", t.URL, localName, EnvURL)
 	}
-	if t.Token != "" {
-		return t, nil
+	token := getenv(EnvToken)
+	if token == "" && t.URL == getenv(EnvURL) { // the rig's token goes to no other gateway
+		token = getenv(EnvRigToken)
 	}
-	if t.OIDC != nil || getenv(EnvClientID) != "" {
+	switch {
+	case t.Token != "":
+	case t.OIDC != nil || getenv(EnvClientID) != "" && (!local || token == ""):
 		return t.resolveOIDC(getenv)
-	}
-	t.Token = getenv(EnvToken)
-	if t.Token == "" && t.URL == getenv(EnvURL) { // the rig's token goes to no other gateway
-		t.Token = getenv(EnvRigToken)
-	}
-	if t.Token == "" {
+	case token == "":
 		return t, fmt.Errorf("no credential for the gateway at %s; set %s, or %s and the other OIDC variables", t.URL, EnvToken, EnvClientID)
+	default:
+		t.Token = token
 	}
 	return t, nil
 }

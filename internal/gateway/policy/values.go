@@ -71,7 +71,7 @@ func (r *Request) json() (body gjson.Result, ok bool) {
 	if len(r.Body) == 0 {
 		return body, true
 	}
-	if r.Header.Get("Content-Encoding") != "" || slices.ContainsFunc(r.Header.Values("Content-Type"), otherCharset.MatchString) || !utf8.Valid(r.Body) || !json.Valid(r.Body) {
+	if r.Header["Content-Encoding"] != nil || slices.ContainsFunc(r.Header.Values("Content-Type"), otherCharset.MatchString) || !utf8.Valid(r.Body) || !json.Valid(r.Body) {
 		return body, false
 	}
 	return gjson.ParseBytes(r.Body), true
