@@ -57,9 +57,12 @@ func appFromEnv(get func(string) string) (*App, error) {
 }
 
 func loadKey(text, file string) (*rsa.PrivateKey, error) {
-	source, pem := "GITHUB_APP_PRIVATE_KEY", []byte(text)
+	source := "GITHUB_APP_PRIVATE_KEY"
+	pem, err := textfile.Clean([]byte(text))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", source, err)
+	}
 	if text == "" {
-		var err error
 		if pem, err = textfile.Read(file, 1<<20); err != nil {
 			if strings.Contains(file, "PRIVATE KEY") {
 				return nil, errors.New("GITHUB_APP_PRIVATE_KEY_FILE holds a key, not a path: use GITHUB_APP_PRIVATE_KEY")
