@@ -198,7 +198,7 @@ func checkClaudeTools(body *shape.Value, c *conversation) *refusal {
 		if hasTopLevelUnion(schema) {
 			return invalidClaude(ruleToolSchema, "tools.%d.custom.input_schema: input_schema does not support oneOf, allOf, or anyOf at the top level", i)
 		}
-		if schema.Set() && !wellFormed(schema, 0) {
+		if schema.Set() && !wellFormed(schema) {
 			return invalidClaude(ruleToolSchema, "tools.%d.custom.input_schema: JSON schema is invalid. It must match JSON Schema draft 2020-12 "+
 				"(https://json-schema.org/draft/2020-12).", i)
 		}
@@ -215,9 +215,9 @@ func checkClaudeTools(body *shape.Value, c *conversation) *refusal {
 	return nil
 }
 
-func wellFormed(schema *shape.Value, depth int) bool {
-	for _, inner := range subschemas(schema, depth) {
-		if !wellFormed(inner, depth+1) {
+func wellFormed(schema *shape.Value) bool {
+	for _, inner := range subschemas(schema) {
+		if !wellFormed(inner) {
 			return false
 		}
 	}

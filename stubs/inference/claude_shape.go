@@ -114,10 +114,7 @@ func checkClaude(s *shape.Shape, body *shape.Value) *refusal {
 		return nil
 	}
 	m, at := mistakes[0], mistakes[0].At
-	switch m.Problem {
-	case shape.TooDeep:
-		return tooDeep()
-	case shape.UnknownVariant:
+	if m.Problem == shape.UnknownVariant {
 		at = at.Parent()
 	}
 	return invalidClaude(ruleOf(m), "%s: %s", claudePath(at), claudeProblem(m))

@@ -162,6 +162,12 @@ func TestFaults_BadArguments(t *testing.T) {
 	})
 }
 
+func TestFaults_ThatMeetNoReply(t *testing.T) {
+	r := newRig(t, chatty)
+	a := r.do(r.request(claudeURL+"/count_tokens", chat("m", "", hi)), stubs.Fault{Kind: stubs.FaultCutStream})
+	assert.Equal(t, ledger.CheckUnused, a.Check)
+}
+
 func TestFaults_Slow(t *testing.T) {
 	inEachDialect(t, func(t *testing.T, d dialect) {
 		r := newRig(t, chatty)
@@ -206,6 +212,7 @@ func TestFaults_Statuses(t *testing.T) {
 
 func TestLimitsOfTheStub(t *testing.T) {
 	r := newRig(t, chatty)
+	r.ok(chatURL, chat("m", "", saying(`\"`+strings.Repeat("[{,", 1_100_000))))
 	deep := strings.Repeat(`{"items":`, 200) + "{}" + strings.Repeat("}", 200)
 	for name, a := range map[string]answer{
 		"bytes":  r.send(chatURL, strings.Repeat(" ", 33<<20)),

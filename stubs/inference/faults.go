@@ -99,12 +99,15 @@ func (q *request) spoil(r *reply) {
 	case q.fault.Kind == stubs.FaultLength:
 		r.limit(r.thoughtTokens() + r.answerTokens()/2)
 	case q.fault.Kind == stubs.FaultBadArguments && len(r.calls) == 0:
-		*q.note() = ledger.Note{
-			Fault: q.fault.Kind, Check: ledger.CheckUnused,
-			Hint: "the fault bad-arguments met a reply that calls no tool; aim it with --skip",
-		}
+		q.faultMissed("a reply that calls no tool")
 	case q.fault.Kind == stubs.FaultBadArguments:
 		call := &r.calls[0]
 		call.args, call.broken = call.args[:len(call.args)-1], true
 	}
+}
+
+// faultMissed fails a closing check, since the scenario would pass without the failure that it is about.
+func (q *request) faultMissed(met string) {
+	note := q.note()
+	note.Check, note.Hint = ledger.CheckUnused, fmt.Sprintf("the fault %s met %s; aim it with --skip or a filter", q.fault.Kind, met)
 }

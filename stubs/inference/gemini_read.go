@@ -104,18 +104,16 @@ func (c *conversation) addGeminiResult(response *shape.Value) {
 		c.add(resultPart, members[0].Str)
 		return
 	}
-	c.add(resultPart, strings.Join(texts(response, []string{response.Raw}, 0), "\n"))
+	c.add(resultPart, strings.Join(texts(response, []string{response.Raw}), "\n"))
 }
 
-// texts appends the strings in the upper levels of a value.
-func texts(v *shape.Value, found []string, depth int) []string {
+// texts appends the strings in a value.
+func texts(v *shape.Value, found []string) []string {
 	if v.Kind == shape.String {
 		return append(found, v.Str)
 	}
 	for _, member := range v.Members() {
-		if depth < 8 {
-			found = texts(member, found, depth+1)
-		}
+		found = texts(member, found)
 	}
 	return found
 }

@@ -101,7 +101,6 @@ func checkGeminiTools(body *shape.Value, c *conversation) *refusal {
 	return checkGeminiNames(c.tools)
 }
 
-// checkGeminiSchema needs no limit of depth, since the shape has been checked.
 func checkGeminiSchema(schema *shape.Value, path string) *refusal {
 	kind, properties := schema.Get("type").Str, schema.Get("properties").Members()
 	if kind == "ARRAY" && !schema.Get("items").Set() {

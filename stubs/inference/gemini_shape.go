@@ -119,9 +119,6 @@ func checkGoogle(s *shape.Shape, body *shape.Value) *refusal {
 	detail := googleDetail{Type: googleRPC + "BadRequest"}
 	var lines []string
 	for _, m := range mistakes {
-		if m.Problem == shape.TooDeep {
-			return tooDeep()
-		}
 		violation := googleViolation(m)
 		detail.FieldViolations, lines = append(detail.FieldViolations, violation), append(lines, violation.Description)
 	}

@@ -40,8 +40,6 @@ func checkOpenAI(s *shape.Shape, body *shape.Value) *refusal {
 	case shape.NoMatch:
 		return invalid(ruleBadValue, "Invalid '%s': string does not match pattern. Expected a string that matches the pattern '%s'.", param, m.Want.Pattern).
 			at(param, "invalid_value")
-	case shape.TooDeep:
-		return tooDeep()
 	}
 	text, code := openAIBound(m)
 	return invalid(ruleBadValue, "Invalid '%s': %s", param, text).at(param, code)
@@ -135,7 +133,7 @@ func schemaProblem(schema *shape.Value, strict bool, context []string) string {
 		}
 		return fmt.Sprintf("In context=(%s), %s", quoted, problem)
 	}
-	for steps, inner := range subschemas(schema, len(context)) {
+	for steps, inner := range subschemas(schema) {
 		if problem := schemaProblem(inner, strict, slices.Concat(context, steps)); problem != "" {
 			return problem
 		}

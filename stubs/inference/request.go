@@ -3,6 +3,7 @@ package inference
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 
@@ -60,6 +61,9 @@ func (q *request) serve() *refusal {
 			return refused
 		}
 	}
+	if !q.route.generates() && (q.spoilsReply() || q.fault.Kind == stubs.FaultSlow) {
+		q.faultMissed("a request for no reply")
+	}
 	return q.route.serve(q)
 }
 
@@ -69,7 +73,9 @@ func (q *request) readBody() *refusal {
 		return tooLarge(fmt.Sprintf("%d bytes", maxBody))
 	}
 	var err error
-	if q.body, err = shape.Parse(data); err != nil {
+	if q.body, err = shape.Parse(data); errors.Is(err, shape.ErrTooLarge) {
+		return tooLarge(err.Error())
+	} else if err != nil {
 		return q.badJSON(err)
 	}
 	return nil
@@ -97,10 +103,7 @@ func answerWith(d dialect) func(*request) *refusal {
 // converse reads the request's conversation, and checks that its model can be had.
 func (q *request) converse(read func(*request) (*conversation, *refusal)) (*conversation, *refusal) {
 	c, refused := read(q)
-	switch {
-	case q.body.Overflowed():
-		return nil, tooLarge(fmt.Sprintf("%d JSON values", shape.MaxValues))
-	case refused != nil:
+	if refused != nil {
 		return nil, refused
 	}
 	if refused := q.checkPredict(); refused != nil {

@@ -10,6 +10,8 @@ import (
 const (
 	opChat         = "chat.completions.create"
 	opResponses    = "responses.create"
+	opClaude       = "messages.create"
+	opGemini       = "models.generateContent"
 	opGeminiStream = "models.streamGenerateContent"
 	opGeminiCount  = "models.countTokens"
 	opClaudeCount  = "messages.count_tokens"
@@ -38,13 +40,13 @@ var routes = sync.OnceValue(func() []route {
 	add(openAI, "GET /v1/responses/{id}", "responses.retrieve", retrieveResponse)
 	add(openAI, "DELETE /v1/responses/{id}", "responses.delete", deleteResponse)
 
-	add(anthropic, "POST /v1/messages", "messages.create", answerWith(claudeDialect{}))
+	add(anthropic, "POST /v1/messages", opClaude, answerWith(claudeDialect{}))
 	add(anthropic, "POST /v1/messages/count_tokens", opClaudeCount, countClaudeTokens)
 	add(vertex, "POST "+vertexClaude+"/count-tokens:rawPredict", opClaudeCount, countClaudeTokens)
-	add(vertex, "POST "+vertexClaude+"/{model}:rawPredict|streamRawPredict", "messages.create", answerWith(claudeDialect{}))
+	add(vertex, "POST "+vertexClaude+"/{model}:rawPredict|streamRawPredict", opClaude, answerWith(claudeDialect{}))
 
 	for p, models := range map[provider]string{gemini: geminiAPI + "/models", vertex: vertexRegion + "/publishers/google/models"} {
-		add(p, "POST "+models+"/{model}:generateContent", "models.generateContent", answerWith(geminiDialect{}))
+		add(p, "POST "+models+"/{model}:generateContent", opGemini, answerWith(geminiDialect{}))
 		add(p, "POST "+models+"/{model}:streamGenerateContent", opGeminiStream, answerWith(geminiDialect{}))
 		add(p, "POST "+models+"/{model}:countTokens", opGeminiCount, countGeminiTokens)
 	}

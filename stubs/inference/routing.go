@@ -62,6 +62,10 @@ type route struct {
 
 var noRoute = &route{}
 
+func (r *route) generates() bool {
+	return slices.Contains([]string{opChat, opResponses, opClaude, opGemini, opGeminiStream}, r.op)
+}
+
 // target is what a request's path, or else its body, names.
 type target struct {
 	version, project, location, publisher, model, id string

@@ -48,8 +48,6 @@ func ruleOf(m shape.Mistake) string {
 	return ruleBadValue
 }
 
-func tooDeep() *refusal { return tooLarge(fmt.Sprintf("%d levels of nesting", shape.MaxDepth)) }
-
 func setOf(names []string) map[string]bool {
 	set := make(map[string]bool, len(names))
 	for _, name := range names {
@@ -71,11 +69,8 @@ func firstDuplicate(names []string) (string, bool) {
 }
 
 // subschemas yields the JSON Schemas directly inside one, each with the keys that lead to it.
-func subschemas(schema *shape.Value, depth int) iter.Seq2[[]string, *shape.Value] {
+func subschemas(schema *shape.Value) iter.Seq2[[]string, *shape.Value] {
 	return func(yield func([]string, *shape.Value) bool) {
-		if depth > shape.MaxDepth {
-			return
-		}
 		for _, member := range schema.Members() {
 			switch member.Key {
 			case "items":

@@ -8,9 +8,6 @@ import (
 	"unicode/utf8"
 )
 
-// MaxDepth is the deepest nesting that is checked. Deeper values are a mistake.
-const MaxDepth = 100
-
 const maxMistakes = 50
 
 // Problem is a way in which a value can differ from its shape.
@@ -26,7 +23,6 @@ const (
 	TooSmall
 	TooLarge
 	NoMatch
-	TooDeep
 )
 
 // Mistake is one difference between a document and its shape.
@@ -42,7 +38,7 @@ type Mistake struct {
 // Check returns the mistakes in a document.
 func (s *Shape) Check(v *Value) []Mistake {
 	var c checker
-	c.check(s, v, 0)
+	c.check(s, v)
 	return c.mistakes
 }
 
@@ -50,7 +46,7 @@ func (s *Shape) Check(v *Value) []Mistake {
 // numbers, numbers as strings, and one item in place of a list. It leaves v in the usual spelling.
 func (s *Shape) CheckProto(v *Value) []Mistake {
 	c := checker{proto: true}
-	c.check(s, v, 0)
+	c.check(s, v)
 	return c.mistakes
 }
 
@@ -65,13 +61,11 @@ func (c *checker) report(m Mistake) {
 	}
 }
 
-func (c *checker) check(s *Shape, v *Value, depth int) {
+func (c *checker) check(s *Shape, v *Value) {
 	if c.proto {
 		normalise(s, v)
 	}
 	switch {
-	case depth > MaxDepth:
-		c.report(Mistake{Problem: TooDeep, At: v, Want: s})
 	case s.Kinds&v.Kind == 0 && (v.Kind != Integer || s.Kinds&Number == 0):
 		c.report(Mistake{Problem: WrongKind, At: v, Want: s})
 	case v.Kind == String:
@@ -80,20 +74,20 @@ func (c *checker) check(s *Shape, v *Value, depth int) {
 		c.checkSize(s, v, v.Float())
 	case v.Kind == Array && s.items != nil:
 		c.checkSize(s, v, float64(len(v.Members())))
-		c.checkEach(s.items, v, depth)
+		c.checkEach(s.items, v)
 	case v.Kind == Object && s.values != nil:
 		v.isMap = true
-		c.checkEach(s.values, v, depth)
+		c.checkEach(s.values, v)
 	case v.Kind == Object && s.variants != nil:
-		c.checkUnion(s, v, depth)
+		c.checkUnion(s, v)
 	case v.Kind == Object && s.fields != nil:
-		c.checkFields(s, v, depth)
+		c.checkFields(s, v)
 	}
 }
 
-func (c *checker) checkEach(s *Shape, v *Value, depth int) {
+func (c *checker) checkEach(s *Shape, v *Value) {
 	for _, member := range v.Members() {
-		c.check(s, member, depth+1)
+		c.check(s, member)
 	}
 }
 
@@ -124,7 +118,7 @@ func (c *checker) checkSize(s *Shape, v *Value, size float64) bool {
 	return s.Min <= size && size <= s.Max
 }
 
-func (c *checker) checkUnion(s *Shape, v *Value, depth int) {
+func (c *checker) checkUnion(s *Shape, v *Value) {
 	tag, name := v.Get(s.tag), s.untagged
 	if tag.Set() {
 		name = tag.Str
@@ -132,7 +126,7 @@ func (c *checker) checkUnion(s *Shape, v *Value, depth int) {
 	switch variant := s.variants[name]; {
 	case variant != nil:
 		v.variant = name
-		c.check(variant, v, depth)
+		c.check(variant, v)
 	case s.otherTags != nil && s.otherTags.MatchString(name):
 	case tag.Set():
 		c.report(Mistake{Problem: UnknownVariant, At: tag, Want: s})
@@ -141,7 +135,7 @@ func (c *checker) checkUnion(s *Shape, v *Value, depth int) {
 	}
 }
 
-func (c *checker) checkFields(s *Shape, v *Value, depth int) {
+func (c *checker) checkFields(s *Shape, v *Value) {
 	for _, name := range s.required {
 		if v.Get(name).Kind == 0 {
 			c.report(Mistake{Problem: Missing, At: &Value{Key: name, parent: v}, Want: s})
@@ -155,7 +149,7 @@ func (c *checker) checkFields(s *Shape, v *Value, depth int) {
 		case field == nil && s.closed:
 			c.report(Mistake{Problem: Unknown, At: member, Want: s})
 		case field != nil && (member.Set() || field.notNull || slices.Contains(s.required, member.Key)):
-			c.check(field, member, depth+1)
+			c.check(field, member)
 		}
 	}
 }

@@ -3,15 +3,23 @@
 package shape
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/tidwall/gjson"
 )
 
-// MaxValues is the most JSON values of one document that are read.
-const MaxValues = 1_000_000
+// Limits on one document. They bound the memory and the recursion of all that reads it.
+const (
+	maxValues = 1_000_000
+	maxDepth  = 128
+)
+
+// ErrTooLarge is the error for a document past a limit.
+var ErrTooLarge = fmt.Errorf("%d JSON values in %d levels", maxValues, maxDepth)
 
 // Kind is a JSON type, or a set of them.
 type Kind uint8
@@ -42,22 +50,45 @@ type Value struct {
 	variant  string
 	parent   *Value
 	members  []*Value
-	budget   *int
 }
 
 var absent = &Value{expanded: true}
 
 // Parse reads a JSON object.
 func Parse(data []byte) (*Value, error) {
-	if !json.Valid(data) {
-		return nil, json.Unmarshal(data, new(struct{}))
+	if !withinLimits(data) {
+		return nil, ErrTooLarge
+	}
+	// encoding/json takes five times as long to say yes, but it can say why not.
+	if !gjson.ValidBytes(data) {
+		return nil, cmp.Or(json.Unmarshal(data, new(struct{})), errors.New("invalid JSON"))
 	}
 	root := newValue(gjson.ParseBytes(data))
 	if root.Kind != Object {
 		return nil, errors.New("the body is not a JSON object")
 	}
-	root.budget = new(MaxValues)
 	return root, nil
+}
+
+func withinLimits(data []byte) bool {
+	depth, values := 0, 0
+	for i := 0; i < len(data) && depth <= maxDepth && values <= maxValues; i++ {
+		switch data[i] {
+		case '"':
+			for i++; i < len(data) && data[i] != '"'; i++ {
+				if data[i] == '\\' {
+					i++
+				}
+			}
+		case '[', '{':
+			depth, values = depth+1, values+1
+		case ']', '}':
+			depth--
+		case ',':
+			values++
+		}
+	}
+	return depth <= maxDepth && values <= maxValues
 }
 
 func newValue(r gjson.Result) *Value {
@@ -88,16 +119,12 @@ func (v *Value) Members() []*Value {
 	v.members = make([]*Value, 0, 4)
 	gjson.Result{Type: gjson.JSON, Raw: v.Raw}.ForEach(func(key, r gjson.Result) bool {
 		member := newValue(r)
-		member.Key, member.index, member.parent, member.budget = key.Str, int32(len(v.members)), v, v.budget
+		member.Key, member.index, member.parent = key.Str, int32(len(v.members)), v
 		v.members = append(v.members, member)
-		*v.budget--
-		return !v.Overflowed()
+		return true
 	})
 	return v.members
 }
-
-// Overflowed reports whether some of the document went unread for being past MaxValues.
-func (v *Value) Overflowed() bool { return *v.budget < 0 }
 
 // Get follows keys down from v. The result is never nil. Of two members with one key, the last counts.
 func (v *Value) Get(keys ...string) *Value {
