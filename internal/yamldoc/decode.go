@@ -33,6 +33,7 @@ func (d *Doc) decode(n *yaml.Node, v reflect.Value, name string) {
 	case isNull(n) && v.Type() == reflect.TypeFor[*int](): // a limit left blank must not become no limit
 		d.mismatch(n, name, "a whole number")
 	case isNull(n):
+		d.blanks = append(d.blanks, v.Addr().Interface())
 	case v.Kind() == reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))
 		d.decode(n, v.Elem(), name)

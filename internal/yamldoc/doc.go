@@ -52,6 +52,7 @@ type Shorthand interface {
 type Doc struct {
 	source   Source
 	lines    map[any]int
+	blanks   []any
 	mistakes []mistake
 }
 
@@ -86,6 +87,10 @@ func (d *Doc) Errorf(at any, format string, args ...any) {
 func (d *Doc) Position(at any) string {
 	return d.position(d.lines[at])
 }
+
+// IsBlank reports whether the field that at points to was written with no value, as in `key: #1`,
+// where YAML takes the value for a comment. It does not apply to a struct.
+func (d *Doc) IsBlank(at any) bool { return slices.Contains(d.blanks, at) }
 
 // Err returns the mistakes so far, one a line in file order, or nil.
 func (d *Doc) Err() error {
