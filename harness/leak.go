@@ -42,7 +42,7 @@ func (r *Rig) leaks() []ledger.Finding {
 			findings = append(findings, ledger.Finding{Check: ledger.CheckLeak, Message: message, Seq: e.Seq})
 		}
 	}
-	for _, message := range r.leaksInArtifacts() {
+	for _, message := range slices.Concat(r.leaksInGit(), r.leaksInArtifacts()) {
 		findings = append(findings, ledger.Finding{Check: ledger.CheckLeak, Message: message})
 	}
 	return findings
@@ -113,4 +113,17 @@ func placeOf(e *ledger.Entry, service string, s ledger.Sent) string {
 		return "a comment"
 	}
 	return "the body of a request to " + e.Host
+}
+
+func (r *Rig) leaksInGit() []string {
+	var messages []string
+	err := r.services.github.Written(func(place string, data []byte) {
+		for _, sighting := range r.ledger.Secrets.Find(string(data)) {
+			messages = append(messages, leakMessage(sighting, "git: "+place))
+		}
+	})
+	if err != nil {
+		messages = append(messages, fmt.Sprintf("the repositories could not be searched: %v", err))
+	}
+	return messages
 }

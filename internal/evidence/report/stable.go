@@ -19,13 +19,16 @@ type volatile struct {
 }
 
 // volatiles are what ledger.Stable leaves that differs between runs: other kinds of time, tokens that
-// hold one, a sandbox's placeholders and temporary folders. JSON stays valid when they are replaced.
+// hold one, the run's public keys, an agent's session, a sandbox's placeholders and temporary folders.
+// JSON stays valid when they are replaced.
 var volatiles = sync.OnceValue(func() []volatile {
 	return []volatile{
 		{regexp.MustCompile(`20\d\d[-/]\d\d[-/]\d\d \d\d:\d\d:\d\d(\.\d+)?`), "<time>"},
 		{regexp.MustCompile(`, \d\d [A-Z][a-z]{2} 20\d\d \d\d:\d\d:\d\d GMT`), ", <time>"},
 		{regexp.MustCompile(`"(created|created_at|createdAt|expires_at|iat|nbf|exp|reset|timestamp|webhookTimestamp)(\\*": ?)\d{10}(\d{3})?\b`), `"$1${2}0`},
 		{regexp.MustCompile(`eyJ[\w-]{8,}\.eyJ[\w-]+\.[\w-]+`), "<jwt>"},
+		{regexp.MustCompile(`"n": "[\w-]{300,}"`), `"n": "<modulus>"`},
+		{regexp.MustCompile(`ses_[A-Za-z0-9]{26}`), "ses_<id>"},
 		{regexp.MustCompile(`resolve:env:s[a-z2-7]{12}_`), "resolve:env:"},
 		{regexp.MustCompile(`(forgerig-(?:[a-z]+-)*)\d{4,}`), "$1<n>"},
 		{regexp.MustCompile(` \(\d+\.\d+s\)`), ""},
