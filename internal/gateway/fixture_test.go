@@ -201,7 +201,7 @@ func (g *guest) read(response *http.Response, err error) reply {
 
 func (g *guest) do(method, address, body string, header ...string) reply {
 	g.t.Helper()
-	return g.read(g.open(method, address, body, header...)) //nolint:bodyclose // read closes it
+	return g.read(g.open(method, address, body, header...))
 }
 
 // raw sends bytes that no client library would, through a tunnel to target. An empty serverName sends them with no TLS.
@@ -213,7 +213,7 @@ func (g *guest) raw(target, serverName, request string) reply {
 	connect := &http.Request{Method: http.MethodConnect, Header: http.Header{}}
 	connect.SetBasicAuth("sandbox", g.access.Token)
 	fmt.Fprintf(conn, "CONNECT %s HTTP/1.1\r\nHost: %[1]s\r\nProxy-Authorization: %s\r\n\r\n", target, connect.Header.Get("Authorization"))
-	if response, err := http.ReadResponse(bufio.NewReader(conn), connect); err != nil || response.StatusCode != http.StatusOK { //nolint:bodyclose // it is the tunnel
+	if response, err := http.ReadResponse(bufio.NewReader(conn), connect); err != nil || response.StatusCode != http.StatusOK {
 		return g.read(response, err)
 	}
 	if serverName != "" {
@@ -221,5 +221,5 @@ func (g *guest) raw(target, serverName, request string) reply {
 	}
 	_, err = io.WriteString(conn, strings.ReplaceAll(os.Expand(request, g.getenv), "\n", "\r\n"))
 	require.NoError(g.t, err)
-	return g.read(http.ReadResponse(bufio.NewReader(conn), nil)) //nolint:bodyclose // read closes it
+	return g.read(http.ReadResponse(bufio.NewReader(conn), nil))
 }
