@@ -4,10 +4,14 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/forgerig/forgerig/internal/evidence/report"
 	"github.com/forgerig/forgerig/ledger"
 )
+
+// maxLabel is the length from which an address on an arrow is cut down.
+const maxLabel = 64
 
 const (
 	agentLane     = "Agent"
@@ -117,14 +121,22 @@ func (a *arrow) Tone() string {
 	return "plain"
 }
 
-// Target is the request's address, without the host where the lane says as much.
+// Address is all of the request's address.
+func (a *arrow) Address() string {
+	return strings.TrimSuffix(a.Host+a.Path+"?"+a.Query, "?")
+}
+
+// Target is the address cut down to fit on an arrow, without the host where the lane says as much.
 func (a *arrow) Target() string {
-	target := a.Path
-	if a.To == gatewayLane || a.To == elsewhereLane || target == "" {
-		target = a.Host + target
+	path := report.CommitID.ReplaceAllStringFunc(a.Path, func(id string) string { return id[:7] })
+	if segments := strings.Split(path, "/"); len(path) > maxLabel && len(segments) > 4 {
+		path = "/" + segments[1] + "/…/" + strings.Join(segments[len(segments)-2:], "/")
 	}
-	if a.Query != "" {
-		target += "?" + a.Query
+	if a.To == gatewayLane || a.To == elsewhereLane || path == "" {
+		path = a.Host + path
 	}
-	return target
+	if len(path)+len(a.Query) > maxLabel && a.Query != "" {
+		return path + "?…"
+	}
+	return strings.TrimSuffix(path+"?"+a.Query, "?")
 }

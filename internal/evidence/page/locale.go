@@ -51,7 +51,7 @@ var korean = map[string]string{
 	"Agent": "에이전트", "Gateway": "게이트웨이", "Model": "모델", "Forge": "포지", "Identity": "인증", "Elsewhere": "외부",
 	"Script": "스크립트", "Requests": "요청", "Request": "요청", "Response": "응답", "Findings": "발견 사항", "Log": "로그",
 	"Traffic against the baseline": "기준 대비 트래픽", "Baseline": "기준", "Reproduce with": "재현 방법",
-	"near miss": "근접 불일치", "failed here": "여기서 실패", "no answer": "응답 없음", "write": "쓰기", "fault": "장애",
+	"near miss": "근접 불일치", "failed here": "여기서 실패", "no answer": "응답 없음", "write": "쓰기", "probe": "경로 확인", "fault": "장애",
 	"to": "→", "Filter by name or message": "이름 또는 메시지로 검색", "Show": "표시", "Light or dark": "밝게 또는 어둡게",
 	"No scenario matches.": "일치하는 시나리오가 없습니다.", "No requests.": "요청이 없습니다.", "Nothing more was recorded.": "추가 기록이 없습니다.",
 	"Headers and bodies are left out, to keep the file small.":                 "파일 크기를 줄이기 위해 헤더와 본문을 생략했습니다.",

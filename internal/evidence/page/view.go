@@ -155,8 +155,11 @@ func (r *row) rank() int {
 	return rank
 }
 
-// Gist is the first line of the message.
+// Gist is the first line of the message or, failing that, the first change in traffic.
 func (r *row) Gist() string {
+	if r.Message == "" && len(r.Changes) > 0 {
+		return r.Changes[0].Kind.Label() + ": " + r.Changes[0].Detail
+	}
 	first, _, _ := strings.Cut(strings.TrimSpace(r.Message), "\n")
 	return report.Clip(first, 400)
 }

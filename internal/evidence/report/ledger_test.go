@@ -40,7 +40,7 @@ func TestLargeLedgerGivesSmallReport(t *testing.T) {
 	l := ledger.New(nil)
 	t.Cleanup(func() { assert.NoError(t, l.Close()) })
 	for i := range 1000 {
-		call := ledger.Call{Service: ledger.GitHub, Method: "POST", Path: fmt.Sprintf("/issues/%d/comments", i), Write: true}
+		call := ledger.Call{Service: ledger.GitHub, Method: "POST", Path: fmt.Sprintf("/issues/%d/%040x...main", i, i), Write: true}
 		l.Add(ledger.Entry{Call: call, Body: ledger.Payload(strings.Repeat("long ", 20_000))})
 	}
 	l.Add(ledger.Entry{Call: ledger.Call{Service: ledger.GitHub, Origin: ledger.OriginScript}})
@@ -48,7 +48,7 @@ func TestLargeLedgerGivesSmallReport(t *testing.T) {
 	assert.Less(t, len(encode(t, c, l)), 256<<10)
 
 	c.Record(l)
-	assert.Equal(t, []Endpoint{{Target{Service: "github", Method: "POST", Path: "/issues/*/comments", Write: true}, 1000}}, c.Ledger.Endpoints)
+	assert.Equal(t, []Endpoint{{Target{Service: "github", Method: "POST", Path: "/issues/*/*...main", Write: true}, 1000}}, c.Ledger.Endpoints)
 	miss := c.Ledger.Requests[maxRequests/2]
 	assert.Equal(t, 500, miss.Seq)
 	assert.Contains(t, miss.Body, cutMark)

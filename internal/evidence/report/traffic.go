@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +14,9 @@ import (
 
 // maxEndpoints bounds a summary. Past it, paths of one kind are counted together.
 const maxEndpoints = 500
+
+// CommitID matches a full commit id.
+var CommitID = regexp.MustCompile(`\b[0-9a-f]{40}\b`)
 
 // Traffic sums up every request of the program under test, for comparison with another run.
 type Traffic struct {
@@ -86,9 +90,9 @@ func (t Target) kind() string {
 }
 
 func targetOf(e *ledger.Entry) Target {
-	segments := strings.Split(Clip(e.Path, maxField), "/")
+	segments := strings.Split(CommitID.ReplaceAllString(Clip(e.Path, maxField), "*"), "/")
 	for i, segment := range segments {
-		if isID(segment) {
+		if segment != "" && strings.Trim(segment, "0123456789") == "" {
 			segments[i] = "*"
 		}
 	}
@@ -100,12 +104,4 @@ func targetOf(e *ledger.Entry) Target {
 		target.Op = e.Op
 	}
 	return target
-}
-
-func isID(segment string) bool {
-	digits := "0123456789"
-	if len(segment) == 40 {
-		digits += "abcdef"
-	}
-	return segment != "" && strings.Trim(segment, digits) == ""
 }
