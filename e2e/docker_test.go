@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"bytes"
 	"fmt"
 	"net"
 	"net/http"
@@ -121,4 +122,26 @@ func TestBackendDockerSaysHowToGetAnEngine(t *testing.T) {
 	out, err := run.CombinedOutput()
 	require.EqualError(t, err, "exit status 2")
 	assert.Contains(t, string(out), "install and start one")
+}
+
+func TestDockerContainerThatDiesFailsTheRun(t *testing.T) {
+	_, api := dockertest.Engine(t)
+	t.Parallel()
+	run := exec.Command("forgerig", "run", "--backend", "docker", "sh", "-c", "echo; read go; curl -s https://api.openai.com/v1/models; true")
+	var diagnostics bytes.Buffer
+	run.Stderr = &diagnostics
+	stdin, err := run.StdinPipe()
+	require.NoError(t, err)
+	stdout, err := run.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, run.Start())
+	_, err = stdout.Read(make([]byte, 1))
+	require.NoError(t, err)
+	for _, c := range dockertest.Containers(t, run.Process.Pid) {
+		_, err := api.ContainerRemove(t.Context(), c.ID, client.ContainerRemoveOptions{Force: true})
+		require.NoError(t, err)
+	}
+	require.NoError(t, stdin.Close())
+	require.EqualError(t, run.Wait(), "exit status 1")
+	assert.Contains(t, diagnostics.String(), "the inference container failed")
 }

@@ -63,7 +63,7 @@ func Open(ctx context.Context, name string, extra ...Backend) (b Opened, notice 
 	if b.Backend, err = find(cmp.Or(name, Sealed{}.Name()), extra); err != nil {
 		return b, "", err
 	}
-	if b.shared, err = b.Backend.Open(ctx); err != nil && name == "" {
+	if b.shared, err = b.Open(ctx); err != nil && name == "" {
 		return Opened{Backend: Process{}}, "using the process backend, where a program that ignores HTTPS_PROXY goes unseen: " + err.Error(), nil
 	}
 	return b, "", err

@@ -19,11 +19,14 @@ import (
 )
 
 const (
-	startGateway  tunnel.Func[gatewaySetup, tunnel.None] = "start"
-	streamControl                                        = "control"
-	// The gateway's only ways out: the rig's front door, and the ports of the host that the rig lets it have.
-	streamFrontDoor                          = "front-door"
-	dialLoopback    tunnel.Func[int, string] = "dial" // gives the name of the stream that leads there
+	startGateway tunnel.Func[gatewaySetup, tunnel.None] = "start"
+	// dialLoopback connects to a port of the host, if the rig allows it, and names the stream that leads there.
+	dialLoopback tunnel.Func[int, string] = "dial"
+)
+
+const (
+	streamControl   = "control"
+	streamFrontDoor = "front-door"
 )
 
 type gatewaySetup struct {

@@ -2,6 +2,7 @@ package seal
 
 import (
 	"encoding/gob"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -116,7 +117,7 @@ func Reap(pid int) int {
 	for {
 		var status unix.WaitStatus
 		switch ended, err := unix.Wait4(-1, &status, 0, nil); {
-		case err != nil && err != unix.EINTR: //nolint:errorlint // a bare errno
+		case err != nil && !errors.Is(err, unix.EINTR):
 			return 1
 		case ended == pid && status.Signaled():
 			return 128 + int(status.Signal())
