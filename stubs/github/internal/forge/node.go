@@ -38,6 +38,7 @@ func (f *Forge) newNode(prefix string, object any) Node {
 	id := f.nextID(prefix)
 	node := Node{ID: id, NodeID: NodeID(prefix, id, "")}
 	f.nodes[node.NodeID] = object
+	f.created = append(f.created, object)
 	return node
 }
 
