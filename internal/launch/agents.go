@@ -11,6 +11,8 @@ import (
 	"github.com/forgerig/forgerig/internal/sandbox"
 )
 
+const instructionsFile = "instructions.md"
+
 // program is how an agent is started. Each reads its prompt from standard input, which has no limit on its size.
 type program struct {
 	path       string
@@ -36,12 +38,11 @@ func (s *Session) hasGH() bool {
 }
 
 func (s *Session) bundled(job Job) (program, error) {
-	const instructions = "instructions.md"
 	p := program{
 		path:  "forgerig",
-		args:  []string{"agent", "--model", s.route.Model, "--api", s.route.Protocol, "--system", instructions, "--file", "-"},
+		args:  []string{"agent", "--model", s.route.Model, "--api", s.route.Protocol, "--system", instructionsFile, "--file", "-"},
 		env:   map[string]string{},
-		files: map[string]string{instructions: job.Instructions},
+		files: map[string]string{instructionsFile: job.Instructions},
 	}
 	if s.plan.Image != "" {
 		return p, nil
@@ -92,8 +93,9 @@ func (s *Session) openCode(job Job) (program, error) {
 			Models:  map[string]struct{}{s.route.Model: {}},
 		}},
 		Agent: map[string]openCodeAgent{
-			"title":        {Disable: true},
-			s.plan.purpose: {Mode: "primary", Prompt: job.Instructions, Permission: json.RawMessage(permission)},
+			"title": {Disable: true},
+			// By reference, since OpenCode would expand any {env:...} or {file:...} in text that stood here.
+			s.plan.purpose: {Mode: "primary", Prompt: "{file:./" + instructionsFile + "}", Permission: json.RawMessage(permission)},
 		},
 	})
 	return program{
@@ -105,6 +107,6 @@ func (s *Session) openCode(job Job) (program, error) {
 			"OPENCODE_DISABLE_AUTOUPDATE": "1", "OPENCODE_DISABLE_MODELS_FETCH": "1", "npm_config_offline": "true",
 			"GH_NO_UPDATE_NOTIFIER": "1", "GH_TELEMETRY": "0",
 		},
-		files: map[string]string{configFile: string(config)},
+		files: map[string]string{configFile: string(config), instructionsFile: job.Instructions},
 	}, err
 }
