@@ -96,7 +96,7 @@ func (m Model) post(ctx context.Context, path string, header http.Header, reques
 	req.Header = header
 	req.Header.Set("Content-Type", "application/json")
 	transport := &retry.Transport{Base: m.Transport, Timeout: modelTimeout, MaxWait: time.Minute, RepeatWrites: true}
-	resp, body, err := exchange(transport, req, maxReply)
+	resp, body, err := exchange(transport, req, maxReply) //nolint:bodyclose // exchange closes it
 	if err != nil {
 		return fmt.Errorf("ask the model: %w", err)
 	}

@@ -68,20 +68,15 @@ func MayHaveHappened(err error) bool {
 }
 
 // Status is the HTTP status with which the forge refused, or zero if err is no refusal.
-func Status(err error) int {
-	if resp := response(err); resp != nil {
-		return resp.StatusCode
-	}
-	return 0
-}
+func Status(err error) int { return response(err).StatusCode }
 
 // RateLimit reports whether err is a rate limit, and how long the forge asks for: zero if it does not say.
 func RateLimit(err error) (wait time.Duration, limited bool) {
 	resp := response(err)
-	if resp == nil {
+	if resp.StatusCode == 0 {
 		return 0, false
 	}
-	if wait, limited := retry.RateLimit(resp, []byte(err.Error())); limited {
+	if wait, limited := retry.RateLimit(&resp, []byte(err.Error())); limited {
 		return wait, true
 	}
 	// go-github refuses by itself, with no headers, while it knows the limit to be spent.
@@ -99,15 +94,16 @@ func rateLimited(err error) bool {
 	return limited
 }
 
-func response(err error) *http.Response {
+// response is the zero Response if err is no refusal.
+func response(err error) http.Response {
 	if refusal, ok := errors.AsType[*github.ErrorResponse](err); ok {
-		return refusal.Response
+		return *refusal.Response
 	}
 	if primary, ok := errors.AsType[*github.RateLimitError](err); ok {
-		return primary.Response
+		return *primary.Response
 	}
 	if secondary, ok := errors.AsType[*github.AbuseRateLimitError](err); ok {
-		return secondary.Response
+		return *secondary.Response
 	}
-	return nil
+	return http.Response{}
 }
