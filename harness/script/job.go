@@ -21,9 +21,6 @@ import (
 	"github.com/forgerig/forgerig/ledger"
 )
 
-// trafficShown is how many of the last requests follow a failure.
-const trafficShown = 12
-
 // backendConditions are the [conditions] that tell the backends apart.
 var backendConditions = []string{"process", "sealed", "docker"}
 
@@ -167,35 +164,7 @@ func (s *Session) conclude(compiled string) {
 	if s.reporter.verbose || r.Status == Failed || r.Status == Invalid {
 		r.Log, r.Traffic = secrets.Redact(strings.TrimSpace(log)), s.traffic()
 	}
-}
-
-// withoutEnvironment drops the list of variables with which testscript opens a verbose transcript.
-func withoutEnvironment(log string, lines []line) string {
-	for _, l := range lines {
-		first := "\n> " + l.text
-		if strings.HasPrefix(l.text, "#") {
-			first = "\n" + l.text
-		} else if l.command == "" {
-			continue
-		}
-		return log[strings.Index(log, first)+1:]
+	if !s.reporter.verbose {
+		r.Log = shorten(r.Log)
 	}
-	return log
-}
-
-func (s *Session) traffic() string {
-	record := s.Rig.Ledger()
-	var lines []string
-	first := 1
-	if hidden := record.Len() - trafficShown; hidden > 0 && !s.reporter.verbose {
-		first, lines = hidden+1, []string{fmt.Sprintf("  (%d earlier)", hidden)}
-	}
-	for seq := first; seq <= record.Len(); seq++ {
-		e := record.Get(seq)
-		lines = append(lines, fmt.Sprintf("  #%d %s", seq, e.Summary()))
-		if e.Hint != "" && e.Check == "" {
-			lines = append(lines, "      note: "+e.Hint)
-		}
-	}
-	return strings.Join(lines, "\n")
 }

@@ -105,3 +105,10 @@ func FuzzParseScript(f *testing.F) {
 		}
 	})
 }
+
+func TestShorten(t *testing.T) {
+	got := shorten(strings.Repeat("é", shownColumns) + strings.Repeat("\nline", shownLines+4) + "\nlast")
+	assert.True(t, strings.HasPrefix(got, strings.Repeat("é", shownColumns/2)+" (1000 more bytes; -v shows them)\n"))
+	assert.Contains(t, got, "\n(6 more lines; -v shows them)\n")
+	assert.True(t, strings.HasSuffix(got, "\nlast"))
+}
