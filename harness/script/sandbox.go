@@ -44,13 +44,6 @@ func (s *Session) cmdSandbox(negated bool, args []string) {
 	if err := s.prepareGateway(task, model); err != nil {
 		s.Fatalf("prepare the gateway: %v", err)
 	}
-	files, err := os.ReadDir(s.MkAbs("."))
-	s.Check(err)
-	for _, file := range files {
-		if file.Name() != ".tmp" { // TMPDIR, where the sandbox itself will be
-			task.Payloads = append(task.Payloads, workflow.Payload{Source: s.MkAbs(file.Name()), Destination: sandbox.Root + "/" + file.Name()})
-		}
-	}
 	job, err := json.Marshal(task)
 	s.Check(err)
 	self, err := os.Executable()
@@ -165,6 +158,15 @@ func runSandbox(ctx context.Context, job string) (err error) {
 	}
 	if task.Sandbox.Policy.Document, err = policy.Load(task.Sandbox.Policy.File); err != nil {
 		return err
+	}
+	files, err := os.ReadDir(".")
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		if file.Name() != ".tmp" { // TMPDIR, where the sandbox itself will be
+			task.Payloads = append(task.Payloads, workflow.Payload{Source: file.Name(), Destination: sandbox.Root + "/" + file.Name()})
+		}
 	}
 	client, err := rigGateway(os.Getenv)
 	if err != nil {

@@ -32,7 +32,7 @@ func newWorkflowCommand() *cobra.Command {
 	flags := apply.Flags()
 	registerTarget(flags, &f.Gateway, &f.Workspace)
 	flags.StringVar(&f.Name, "name", "", "the sandbox's `name` (default: the task's, with a random ending)")
-	flags.StringVar(&f.Kind, "sandbox", "", "the `kind` of sandbox: process, namespace or container (default: $"+sandbox.EnvKind+")")
+	flags.StringVar(&f.Kind, "sandbox", "", "the `kind` of sandbox: process, namespace or container (default: $"+sandbox.EnvKind+", or namespace)")
 	flags.StringVar(&f.image, "image", "", "the container `image`, instead of the task's")
 	flags.DurationVar(&f.timeout, "timeout", 0, "the agent's time limit, instead of the task's")
 	flags.StringVar(&f.OutputDir, "output-dir", ".", "the `folder` for the outputs")

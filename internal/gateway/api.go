@@ -140,11 +140,11 @@ func notFound[T any](kind, name string, known map[string]T) error {
 	return refuse(http.StatusNotFound, "there is no %s %q%s", kind, name, suggest.Hint(name, slices.Sorted(maps.Keys(known))))
 }
 
-var dnsLabel = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`)
+var dnsLabel = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]*[a-z0-9])?$`)
 
 // checkNew returns an error unless name is well formed and free.
 func checkNew[T any](kind, name string, known map[string]T) error {
-	if !dnsLabel.MatchString(name) {
+	if !dnsLabel.MatchString(name) || len(name) > 63 {
 		return fmt.Errorf("the %s name %q must be up to 63 lower-case letters, digits and inner dashes", kind, name)
 	}
 	if _, taken := known[name]; taken {

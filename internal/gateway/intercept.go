@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -20,11 +21,14 @@ type destination struct {
 	port int
 }
 
+var hostCharacters = regexp.MustCompile(`^[\w.:-]+$`)
+
 func parseDestination(authority string, secure bool) (destination, bool) {
 	u := url.URL{Host: authority}
 	port, err := strconv.ParseUint(cmp.Or(u.Port(), defaultPort(secure)), 10, 16)
+	// Only ASCII: the transport would turn other characters into another name than the policy saw.
 	host := strings.TrimSuffix(strings.ToLower(u.Hostname()), ".")
-	return destination{host, int(port)}, err == nil && host != ""
+	return destination{host, int(port)}, err == nil && hostCharacters.MatchString(u.Hostname())
 }
 
 func defaultPort(secure bool) string {

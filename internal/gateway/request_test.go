@@ -71,6 +71,7 @@ func TestTheTunnelDecidesTheHost(t *testing.T) {
 	f := newFixture(t)
 	g := f.guest(openPolicy, "github")
 	assert.Equal(t, 403, g.raw("other.test:443", "api.github.com", "GET /keys HTTP/1.1\nHost: api.github.com\n"+bearer+"\n\n").status)
+	assert.Equal(t, 400, g.raw("other.teſt:443", "", "").status)
 	assert.Empty(t, f.arrived())
 	assert.Equal(t, 200, g.raw("API.GitHub.com.:443", "other.test", "GET /x HTTP/1.1\nHost: api.github.COM:443\n\n").status)
 	assert.Equal(t, "api.github.com", f.last().host)

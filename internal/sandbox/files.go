@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path"
 	"path/filepath"
@@ -80,7 +81,8 @@ func (p Payload) stage(root *os.Root) error {
 		if err != nil {
 			return err
 		}
-		target := path.Join(name, filepath.ToSlash(strings.TrimPrefix(file, source)))
+		relative, _ := filepath.Rel(source, file) // WalkDir stays below source
+		target := path.Join(name, filepath.ToSlash(relative))
 		switch {
 		case entry.IsDir():
 			return root.MkdirAll(target, 0o755)
@@ -93,7 +95,7 @@ func (p Payload) stage(root *os.Root) error {
 		case !entry.Type().IsRegular():
 			return fmt.Errorf("%s is not a regular file", file)
 		}
-		_, err = copyFile(root, target, os.DirFS(filepath.Dir(file)), entry.Name(), 1<<62)
+		_, err = copyFile(root, target, os.DirFS(filepath.Dir(file)), entry.Name(), math.MaxInt64)
 		return err
 	})
 }

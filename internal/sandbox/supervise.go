@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"sync"
 	"syscall"
 	"time"
@@ -33,6 +34,9 @@ func supervise(ctx context.Context, cmd *exec.Cmd, spec Spec, start func() error
 	if err != nil {
 		return err
 	}
+	// To the kernel the parent is a thread, which another goroutine could otherwise take over and end.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	proctree.OwnSession(cmd)
 	proctree.DieWithParent(cmd)
 	if err := start(); err != nil {

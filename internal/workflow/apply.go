@@ -30,6 +30,7 @@ type Options struct {
 	// Workspace comes before the environment's and the task's.
 	Workspace string
 	// Runner is the sandbox to use. If it is nil, Kind or FORGERIG_SANDBOX chooses one.
+	// The default is a container for a task with an image, and otherwise a namespace.
 	Runner sandbox.Runner
 	Kind   string
 	// Name is the sandbox's name, a DNS label. If it is empty, the task's name gets a random ending.
@@ -121,11 +122,7 @@ func (r *run) plan() (spec sandbox.Spec, err error) {
 		return spec, err
 	}
 	if r.Runner == nil {
-		kind := cmp.Or(r.Kind, r.getenv(sandbox.EnvKind))
-		if kind == "" && spec.Image != "" {
-			kind = sandbox.Container
-		}
-		if r.Runner, err = sandbox.New(kind); err != nil {
+		if r.Runner, err = r.chooseRunner(); err != nil {
 			return spec, err
 		}
 	}
@@ -142,6 +139,21 @@ func (r *run) plan() (spec sandbox.Spec, err error) {
 	}
 	r.Client, err = control.New(target, nil)
 	return spec, err
+}
+
+// chooseRunner never picks a process by itself, since a policy does not bind one.
+func (r *run) chooseRunner() (sandbox.Runner, error) {
+	if kind := cmp.Or(r.Kind, r.getenv(sandbox.EnvKind)); kind != "" {
+		return sandbox.New(kind)
+	}
+	if r.task.Sandbox.Image != "" {
+		return sandbox.New(sandbox.Container)
+	}
+	runner, err := sandbox.New(sandbox.Namespace)
+	if err != nil {
+		return nil, fmt.Errorf("%w; pass --sandbox container, or --sandbox process for an agent that you trust", err)
+	}
+	return runner, nil
 }
 
 func (r *run) spec() (sandbox.Spec, error) {

@@ -53,6 +53,15 @@ func TestEveryEndingIsRecordedAndLeavesNoSandbox(t *testing.T) {
 	}
 }
 
+func TestTheDefaultSandboxIsNeverAProcess(t *testing.T) {
+	runner, err := (&run{task: &Task{}, Options: Options{Getenv: getenv}}).chooseRunner()
+	if err != nil {
+		assert.ErrorContains(t, err, "--sandbox process")
+	} else {
+		assert.Equal(t, sandbox.Namespace, runner.Kind())
+	}
+}
+
 func TestAFailedTeardownFailsTheRun(t *testing.T) {
 	local, err := gateway.StartLocal(gateway.Config{})
 	require.NoError(t, err)

@@ -57,8 +57,7 @@ type checker struct {
 }
 
 var (
-	// taskName leaves room for the random ending of a sandbox's name.
-	taskName     = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,53}$`)
+	taskName     = regexp.MustCompile(`^[a-z0-9][a-z0-9-]*$`)
 	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 )
 
@@ -67,7 +66,7 @@ func (c checker) check() {
 	if t.Version != Version {
 		c.Errorf(&t.Version, "the task needs \"version: %d\"", Version)
 	}
-	if !taskName.MatchString(t.Name) {
+	if !taskName.MatchString(t.Name) || len(t.Name) > 54 { // which leaves room for the random ending of a sandbox's name
 		c.Errorf(&t.Name, "the task needs a name of up to 54 lower-case letters, digits and dashes")
 	}
 	if t.Agent.Type == "" {

@@ -16,7 +16,9 @@ var mcpMethods = []string{
 	"resources/*", "prompts/*", "tasks/*", "notifications/*",
 }
 
-var toolName = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,128}$`)
+var toolName = regexp.MustCompile(`^[A-Za-z0-9_.-]+$`)
+
+const maxToolName = 128
 
 // rpcCalls returns the JSON-RPC calls in a request. An answer to one of the server's own is not among them.
 func rpcCalls(r *Request, e *Endpoint) ([]call, error) {
@@ -38,7 +40,7 @@ func rpcCalls(r *Request, e *Endpoint) ([]call, error) {
 			if c.tool.missing || len(c.tool.values) != 1 {
 				return nil, errors.New("tools/call needs one tool name")
 			}
-			if strict := e.MCP.StrictToolNames; (strict == nil || *strict) && !toolName.MatchString(c.tool.values[0]) {
+			if strict := e.MCP.StrictToolNames; (strict == nil || *strict) && (!toolName.MatchString(c.tool.values[0]) || len(c.tool.values[0]) > maxToolName) {
 				return nil, errors.New("a tool name is up to 128 letters, digits, dots, dashes and underscores")
 			}
 		}
