@@ -54,10 +54,10 @@ func (r runner) expand(text string, context map[string]string) string {
 func (r runner) steps(steps []step, context map[string]string) (ok bool) {
 	for _, s := range steps {
 		outputs, ok := map[string]string{}, true
-		switch {
-		case s.Uses == "./":
+		switch s.Uses {
+		case "./":
 			outputs, ok = r.action(s.With)
-		case s.Uses == "":
+		case "":
 			outputs, ok = r.shell(s, context)
 		default:
 			require.Contains(r, s.Uses, "actions/checkout@")

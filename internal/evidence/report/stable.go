@@ -29,6 +29,7 @@ var volatiles = sync.OnceValue(func() []volatile {
 		{regexp.MustCompile(`eyJ[\w-]{8,}\.eyJ[\w-]+\.[\w-]+`), "<jwt>"},
 		{regexp.MustCompile(`"n": "[\w-]{300,}"`), `"n": "<modulus>"`},
 		{regexp.MustCompile(`ses_[A-Za-z0-9]{26}`), "ses_<id>"},
+		{regexp.MustCompile(`\x1b\[[\d;]*m`), ""}, // colours, which a program may or may not choose to use
 		{regexp.MustCompile(`resolve:env:s[a-z2-7]{12}_`), "resolve:env:"},
 		{regexp.MustCompile(`(forgerig-(?:[a-z]+-)*)\d{4,}`), "$1<n>"},
 		{regexp.MustCompile(` \(\d+\.\d+s\)`), ""},
