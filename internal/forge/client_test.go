@@ -1,6 +1,7 @@
 package forge_test
 
 import (
+	"context"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -115,4 +116,36 @@ func TestConfigFromEnv_ReadsAKeyHoweverItIsKept(t *testing.T) {
 	}
 	assert.NoError(t, read("GITHUB_APP_PRIVATE_KEY", "\ufeff"+string(pem)))
 	assert.EqualError(t, read("GITHUB_APP_PRIVATE_KEY_FILE", string(pem)), "GITHUB_APP_PRIVATE_KEY_FILE holds a key, not a path: use GITHUB_APP_PRIVATE_KEY")
+}
+
+func TestClient_RevokesATokenThatWasOnItsWayWhenTheCallerGaveUp(t *testing.T) {
+	t.Parallel()
+	rig := harness.New(t, harness.World(world))
+	config, err := forge.ConfigFromEnv(rig.Getenv)
+	require.NoError(t, err)
+	ctx, cancel := context.WithCancel(t.Context())
+	config.Transport = cancelling{rig.Client().Transport, cancel}
+	client, err := forge.New(config)
+	require.NoError(t, err)
+
+	_, _, err = client.API.Issues.Get(ctx, "alice", "shop", 1)
+	require.ErrorIs(t, err, context.Canceled)
+	require.NoError(t, client.Close(t.Context()))
+	rig.RequireCount(1, "github", "DELETE", "/installation/token", "status=204")
+}
+
+// cancelling ends the caller's context when the forge has acted, and before its answer is back.
+type cancelling struct {
+	base   http.RoundTripper
+	cancel func()
+}
+
+func (c cancelling) RoundTrip(req *http.Request) (*http.Response, error) {
+	resp, err := c.base.RoundTrip(req)
+	c.cancel()
+	if err == nil && req.Context().Err() != nil {
+		resp.Body.Close()
+		return nil, req.Context().Err()
+	}
+	return resp, err
 }
