@@ -34,6 +34,8 @@ func ownCommands() map[string]command {
 		"env":     {run: (*Session).cmdEnv, keepsOutput: true},
 		"exec":    {run: (*Session).cmdExec, negatable: true},
 		"kill":    {run: (*Session).cmdKill},
+		"port":    {run: (*Session).cmdPort},
+		"ready":   {run: (*Session).cmdReady},
 		"require": {run: (*Session).cmdRequire},
 		"sandbox": {run: (*Session).cmdSandbox, negatable: true},
 		"signal":  {run: (*Session).cmdSignal},
@@ -70,10 +72,10 @@ func commandNames() []string {
 	return slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(testscriptCommands), maps.Keys(commandTable()))))
 }
 
-func (s *Session) runOnRig(command harness.Command) {
-	// A background program that has failed will not send the request that `ledger wait` is waiting for.
+// whileBackgroundHolds returns a context that also ends when a background program fails, as that
+// program will never do what the script is waiting for.
+func (s *Session) whileBackgroundHolds() (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancelCause(s.ctx)
-	defer cancel(nil)
 	for _, p := range s.background {
 		go func() {
 			select {
@@ -85,6 +87,12 @@ func (s *Session) runOnRig(command harness.Command) {
 			}
 		}()
 	}
+	return ctx, func() { cancel(nil) }
+}
+
+func (s *Session) runOnRig(command harness.Command) {
+	ctx, cancel := s.whileBackgroundHolds()
+	defer cancel()
 	err := s.Rig.Run(ctx, command, s.Stdout())
 	if assertion, ok := errors.AsType[*ledger.AssertionError](err); ok {
 		s.result.Misses = assertion.Misses
