@@ -16,4 +16,31 @@ type checkResult struct {
 }
 
 // checkResults returns what has been reported on a commit.
-func (r *Repo) checkResults(string) []checkResult { return nil }
+func (r *Repo) checkResults(sha string) (results []checkResult) {
+	for _, status := range r.LatestStatuses(sha) {
+		result := checkResult{Name: status.Context, State: checkFailing}
+		if app := status.Creator.App; app != nil {
+			result.AppID = app.ID
+		}
+		switch status.State {
+		case "success":
+			result.State = checkPassed
+		case "pending":
+			result.State = checkPending
+		}
+		results = append(results, result)
+	}
+	for _, suite := range r.suites[sha] {
+		for _, run := range suite.LatestRuns() {
+			result := checkResult{Name: run.Name, AppID: suite.App.ID, State: checkFailing}
+			switch run.Conclusion {
+			case "success", "neutral", "skipped":
+				result.State = checkPassed
+			case "":
+				result.State = checkRunning
+			}
+			results = append(results, result)
+		}
+	}
+	return results
+}

@@ -89,6 +89,7 @@ func (f *Forge) CreateComment(c *Caller, issue *Issue, body string) (*Comment, e
 	issue.Comments = append(issue.Comments, comment)
 	issue.Repo.Comments = append(issue.Repo.Comments, comment)
 	f.record(c, issue, IssueEvent{Event: "commented", Subject: comment})
+	f.crossReference(c.Account, issue, body)
 	f.emit(CommentChanged{c.change(issue.Repo, "created"), comment})
 	return comment, nil
 }

@@ -56,6 +56,9 @@ func (e *Error) Error() string {
 	for _, reason := range e.Reasons {
 		text += ": " + reason
 	}
+	if e.Detail != "" {
+		text += ": " + e.Detail
+	}
 	if e.Hint != "" {
 		text += " (" + e.Hint + ")"
 	}

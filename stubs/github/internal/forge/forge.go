@@ -33,6 +33,8 @@ type Forge struct {
 	Apps          []*App
 	Installations []*Installation
 	Repos         []*Repo
+	// Invitations holds those that are still open.
+	Invitations []*Invitation
 
 	config      stubs.Config
 	mu          sync.RWMutex

@@ -63,6 +63,8 @@ type IssueEvent struct {
 	Account *Account
 	// From and To are the titles of a renaming. To is also a milestone's title, or the reason for a closing or lock.
 	From, To string
+	// ReviewID is the review that was dismissed. From is then its state, and To the message.
+	ReviewID int64
 	// Subject is set for what only the timeline shows: a *Comment, a review, or the *Issue that refers to this one.
 	Subject any
 }
@@ -115,6 +117,7 @@ func (f *Forge) addIssue(repo *Repo, author *Account, title, body string) *Issue
 	issue.Node = f.newNode("I", issue)
 	repo.Issues = append(repo.Issues, issue)
 	repo.OpenIssues++
+	f.crossReference(author, issue, body)
 	return issue
 }
 

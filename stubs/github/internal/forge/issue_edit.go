@@ -130,6 +130,7 @@ func (f *Forge) editText(c *Caller, issue *Issue, edit IssueEdit) {
 	}
 	if change.Before != nil {
 		issue.UpdatedAt = f.Now()
+		f.crossReference(c.Account, issue, issue.Body)
 		f.emit(IssueChanged{Change: change, Issue: issue})
 	}
 }

@@ -2,8 +2,10 @@ package forge
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -46,12 +48,29 @@ func mentions(text, login string) bool {
 
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
+var issueReference = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:(?:([\w.-]+/[\w.-]+)|\B)#|https?://[^/\s]+/([\w.-]+/[\w.-]+)/(?:issues|pull)/)(\d+)\b`)
+})
+
+// crossReference notes, in the timeline of each issue that text names, that the source refers to it.
+func (f *Forge) crossReference(author *Account, source *Issue, text string) {
+	if !strings.Contains(text, "#") && !strings.Contains(text, "://") {
+		return
+	}
+	for _, target := range f.issuesMatching(issueReference, source.Repo, hiddenMarkdown().ReplaceAllString(text, " ")) {
+		if target != source && !slices.ContainsFunc(target.Timeline, func(e *IssueEvent) bool { return e.Subject == source }) {
+			target.Timeline = append(target.Timeline, &IssueEvent{Issue: target, Event: "cross-referenced", Actor: author, CreatedAt: f.Now(), Subject: source})
+		}
+	}
+}
+
 // Involves reports whether an account wrote the issue, is assigned, is mentioned or has commented.
 func (i *Issue) Involves(account *Account) bool {
 	return i.Author == account || slices.Contains(i.Assignees, account) || i.HasCommenter(account) || i.Mentions(account)
 }
 
-// SortIssues puts issues in ascending order of "created", "updated", "comments", "reactions" or "interactions".
+// SortIssues puts issues in ascending order of "created", "updated", "comments", "interactions",
+// "reactions" or "reactions-EMOJI".
 func SortIssues(issues []*Issue, order string) {
 	key := func(i *Issue) int64 {
 		switch order {
@@ -63,6 +82,9 @@ func SortIssues(issues []*Issue, order string) {
 			return int64(len(i.Reactions))
 		case "interactions":
 			return int64(len(i.Comments) + len(i.Reactions))
+		}
+		if content, ok := strings.CutPrefix(order, "reactions-"); ok {
+			return int64(i.Count(cmp.Or(map[string]string{"smile": "laugh", "thinking_face": "confused", "tada": "hooray"}[content], content)))
 		}
 		return 0
 	}

@@ -80,10 +80,15 @@ func (f *Forge) CreateLabel(c *Caller, repo *Repo, edit LabelEdit) (*Label, erro
 }
 
 func (f *Forge) addLabel(c *Caller, repo *Repo, name, color, description string) *Label {
+	label := f.storeLabel(repo, name, color, description)
+	f.emit(LabelChanged{c.change(repo, "created"), label})
+	return label
+}
+
+func (f *Forge) storeLabel(repo *Repo, name, color, description string) *Label {
 	label := &Label{Repo: repo, Name: strings.TrimSpace(name), Color: color, Description: description}
 	label.Node = f.newNode("LA", label)
 	repo.Labels = append(repo.Labels, label)
-	f.emit(LabelChanged{c.change(repo, "created"), label})
 	return label
 }
 

@@ -94,17 +94,23 @@ var closingKeyword = sync.OnceValue(func() *regexp.Regexp {
 var hiddenMarkdown = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?s)<!--.*?-->|```.*?```|`[^`\n]*`") })
 
 // issuesClosedBy returns the issues that follow a closing keyword in text.
-func (f *Forge) issuesClosedBy(repo *Repo, text string) (issues []*Issue) {
+func (f *Forge) issuesClosedBy(repo *Repo, text string) []*Issue {
+	return filter(f.issuesMatching(closingKeyword, repo, text), func(i *Issue) bool { return i.Pull == nil })
+}
+
+// issuesMatching returns the issues and pull requests that a pattern finds in text. Its groups are
+// two ways to name a repository, and the number.
+func (f *Forge) issuesMatching(pattern func() *regexp.Regexp, repo *Repo, text string) (issues []*Issue) {
 	if !strings.ContainsAny(text, "0123456789") {
 		return nil
 	}
-	for _, match := range closingKeyword().FindAllStringSubmatch(text, -1) {
+	for _, match := range pattern().FindAllStringSubmatch(text, -1) {
 		in := repo
 		if name := match[1] + match[2]; name != "" {
 			in = f.RepoNamed(name)
 		}
 		if number, err := strconv.Atoi(match[3]); err == nil && in != nil {
-			if issue := in.IssueNumbered(number); issue != nil && issue.Pull == nil && !slices.Contains(issues, issue) {
+			if issue := in.IssueNumbered(number); issue != nil && !slices.Contains(issues, issue) {
 				issues = append(issues, issue)
 			}
 		}

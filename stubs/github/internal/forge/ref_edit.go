@@ -61,6 +61,7 @@ func (f *Forge) apply(c *Caller, move refMove) error {
 	if move.branch == "" {
 		return nil
 	}
+	f.requestSuites(c, move)
 	if move.branch == repo.DefaultBranch {
 		for _, commit := range move.gainedCommits {
 			f.closeIssues(c, repo, f.issuesClosedBy(repo, commit.Message), commit.ID)

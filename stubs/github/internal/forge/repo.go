@@ -30,10 +30,15 @@ type Repo struct {
 	Labels     []*Label
 	Milestones []*Milestone
 	Events     []*IssueEvent
+	Releases   []*Release
 	// OpenIssues counts pull requests too, as GitHub does.
 	OpenIssues int
 
 	lastNumber, lastMilestone int
+	// statuses and suites are by commit.
+	statuses      map[string][]*Status
+	suites        map[string][]*CheckSuite
+	latestRelease *Release
 }
 
 // RepoSettings is what an administrator can change, under the names that REST gives it.
@@ -171,6 +176,7 @@ func (f *Forge) addRepo(owner *Account, settings RepoSettings, parent *Repo) *Re
 	repo := &Repo{
 		RepoSettings: settings, Owner: owner, Parent: parent, CreatedAt: now, UpdatedAt: now, PushedAt: now,
 		Collaborators: map[*Account]Role{}, Protections: map[string]*Protection{},
+		statuses: map[string][]*Status{}, suites: map[string][]*CheckSuite{},
 	}
 	repo.Node = f.newNode("R", repo)
 	f.Repos = append(f.Repos, repo)

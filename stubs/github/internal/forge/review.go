@@ -287,7 +287,7 @@ func (f *Forge) DismissReview(c *Caller, review *Review, message string) error {
 // dismiss records the review's earlier state as the event's From, and the message as its To.
 func (f *Forge) dismiss(c *Caller, review *Review, message string) {
 	issue := review.Pull.Issue
-	f.record(c, issue, IssueEvent{Event: "review_dismissed", From: strings.ToLower(review.State), To: message})
+	f.record(c, issue, IssueEvent{Event: "review_dismissed", From: strings.ToLower(review.State), To: message, ReviewID: review.ID})
 	review.State = ReviewDismissed
 	f.emit(ReviewChanged{c.change(issue.Repo, "dismissed"), review})
 }
