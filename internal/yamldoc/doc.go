@@ -92,6 +92,9 @@ func (d *Doc) Position(at any) string {
 // where YAML takes the value for a comment. It does not apply to a struct.
 func (d *Doc) IsBlank(at any) bool { return slices.Contains(d.blanks, at) }
 
+// Line returns the line, within the YAML, of the decoded field or element that at points to.
+func (d *Doc) Line(at any) int { return d.lines[at] }
+
 // Err returns the mistakes so far, one a line in file order, or nil.
 func (d *Doc) Err() error {
 	slices.SortStableFunc(d.mistakes, func(a, b mistake) int { return a.line - b.line })

@@ -47,10 +47,7 @@ func expectsNotFound(f ledger.Filter) bool {
 }
 
 func (s *Stub) checkActors(f ledger.Filter) error {
-	actors := slices.Clone(s.config.World.Users)
-	for _, app := range s.config.World.Apps {
-		actors = append(actors, app.Slug+"[bot]")
-	}
+	actors := s.config.World.Actors()
 	for _, t := range termsOf(f, "actor") {
 		if !t.Accepts("") && !slices.ContainsFunc(actors, t.Accepts) {
 			return fmt.Errorf("%s matches no GitHub user or App%s", t, suggest.Hint(t.Value, actors))

@@ -33,7 +33,7 @@ var _ stubs.Service = (*Stub)(nil)
 func New(config stubs.Config) (*Stub, error) {
 	f, err := forge.New(config)
 	if err != nil {
-		return nil, fmt.Errorf("build the GitHub world: %w", err)
+		return nil, err
 	}
 	server, err := rest.NewServer(f, config.World.Canned)
 	if err != nil {

@@ -117,7 +117,9 @@ func (r *Repo) grantedRole(user *Account) Role {
 }
 
 // IsCollaborator reports whether a user was given a role, directly or through the organisation.
-func (r *Repo) IsCollaborator(user *Account) bool { return r.grantedRole(user) > RoleNone }
+func (r *Repo) IsCollaborator(user *Account) bool {
+	return user != nil && user.Type == TypeUser && r.grantedRole(user) > RoleNone
+}
 
 // Association is the author_association of an account's issues and comments.
 func (r *Repo) Association(account *Account) string {

@@ -27,7 +27,7 @@ func (f *Forge) seed(world *fixtures.GitHub) error {
 		for i := range world.Repos {
 			repo := &world.Repos[i]
 			if err := step(f.RepoNamed(repo.FullName), repo); err != nil {
-				return fmt.Errorf("%s: %w", repo.FullName, err)
+				return err
 			}
 		}
 	}
@@ -93,25 +93,28 @@ func (f *Forge) seedRepo(_ *Repo, from *fixtures.Repo) error {
 	if err := f.createGit(repo); err != nil {
 		return err
 	}
-	return f.seedBranches(repo, from)
+	if err := f.seedBranches(repo, from); err != nil {
+		return fmt.Errorf("%s: %s: %w", from.Position, from.FullName, err)
+	}
+	return nil
 }
 
 func (f *Forge) seedTracker(repo *Repo, from *fixtures.Repo) error {
 	c := seeder(f.Accounts[0])
 	for _, name := range from.Labels {
 		if _, err := f.CreateLabel(c, repo, LabelEdit{Name: Some(name)}); err != nil {
-			return fmt.Errorf("label %q: %w", name, err)
+			return fmt.Errorf("%s: label %q: %w", from.Position, name, err)
 		}
 	}
 	for _, title := range from.Milestones {
 		if _, err := f.CreateMilestone(c, repo, MilestoneEdit{Title: Some(title)}); err != nil {
-			return fmt.Errorf("milestone %q: %w", title, err)
+			return fmt.Errorf("%s: milestone %q: %w", from.Position, title, err)
 		}
 	}
 	for issue, pull := range from.Numbered() {
 		repo.lastNumber = issue.Number - 1
 		if err := f.seedIssue(repo, issue, pull); err != nil {
-			return fmt.Errorf("#%d, at %s: %w", issue.Number, issue.Position, err)
+			return fmt.Errorf("%s: GitHub would refuse %s#%d: %w", issue.Position, from.FullName, issue.Number, err)
 		}
 	}
 	return nil

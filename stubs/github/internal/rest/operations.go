@@ -56,6 +56,8 @@ var operations = sync.OnceValue(func() table {
 	t := table{}
 	for _, add := range []func(table){
 		appOperations, repoOperations, issueOperations, commentOperations, labelOperations, reactionOperations,
+		accountOperations, collaboratorOperations, protectionOperations, milestoneOperations, timelineOperations,
+		statusOperations, checkOperations, releaseOperations, searchOperations, dispatchOperations, metaOperations,
 		gitOperations,
 	} {
 		add(t)

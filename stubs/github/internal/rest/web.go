@@ -34,6 +34,7 @@ func webRoutes() []webRoute {
 		{"web/compare-diff", AreaWeb, http.MethodGet, `compare/(.+)\.(diff|patch)`, downloadComparison},
 		{"web/raw", AreaWeb, http.MethodGet, `raw/(.+)`, redirectToRaw},
 		{"web/archive", AreaWeb, http.MethodGet, `archive/(.+)\.(tar\.gz|zip)`, redirectToCodeload},
+		{"web/release-asset", AreaWeb, http.MethodGet, `releases/(?:download/(.+)|latest/download)/([^/]+)`, downloadAsset},
 		{"raw/get-file", AreaRaw, http.MethodGet, `(.+)`, downloadFile},
 		{"codeload/get-archive", AreaCodeload, http.MethodGet, `(legacy\.)?(tar\.gz|zip)/(.+)`, downloadArchive},
 	}

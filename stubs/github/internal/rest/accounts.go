@@ -1,0 +1,199 @@
+package rest
+
+import (
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+)
+
+func accountOperations(t table) {
+	t.add("users/get-authenticated", userOnly, getOwnProfile)
+	t.add("users/get-by-username", anyone, on(userInPath, getProfile))
+	t.add("users/get-by-id", anyone, on(userByID, getProfile))
+	t.add("users/list-emails-for-authenticated-user", userOnly, listOwnEmails)
+	t.add("orgs/get", anyone, on(orgInPath, getOrg))
+	t.add("orgs/list-for-authenticated-user", userOnly, func(c *call) error { return list(c, c.ownOrgs(), c.Org) })
+	t.add("orgs/list-memberships-for-authenticated-user", userOnly, listOwnMemberships)
+	t.add("orgs/get-membership-for-authenticated-user", userOnly, on(orgInPath, func(c *call, org *forge.Account) error {
+		return c.answerMembership(org, c.Caller.Account)
+	}))
+	t.add("orgs/list-members", forge.NeedMembersRead, on(orgInPath, listMembers))
+	t.add("orgs/check-membership-for-user", forge.NeedMembersRead, on(orgInPath, checkMember))
+	t.add("orgs/get-membership-for-user", forge.NeedMembersRead, on(orgInPath, getMembership))
+	t.add("orgs/remove-member", forge.NeedMembersWrite, on(orgInPath, removeMember))
+	t.add("orgs/remove-membership-for-user", forge.NeedMembersWrite, on(orgInPath, removeMember))
+	// Every membership is concealed.
+	t.add("orgs/list-public-members", anyone, on(orgInPath, listNone))
+	t.add("orgs/list-for-user", anyone, on(userInPath, listNone))
+	t.add("orgs/check-public-membership-for-user", anyone, on(orgInPath, func(c *call, _ *forge.Account) error { return c.check(false) }))
+}
+
+func listNone(c *call, _ *forge.Account) error { return c.ok([]struct{}{}) }
+
+func userInPath(c *call) (*forge.Account, error) {
+	if account := c.Forge.Account(c.param("username")); account != nil {
+		return account, nil
+	}
+	return nil, forge.NotFound("no account has the login %q", c.param("username"))
+}
+
+func userByID(c *call) (*forge.Account, error) {
+	if found := where(c.Forge.Accounts, func(a *forge.Account) bool { return a.ID == c.id("account_id") }); found != nil {
+		return found[0], nil
+	}
+	return nil, forge.NotFound("no account has that id")
+}
+
+func orgInPath(c *call) (*forge.Account, error) {
+	if account := c.Forge.Account(c.param("org")); account != nil && account.Type == forge.TypeOrg {
+		return account, nil
+	}
+	return nil, forge.NotFound("no organisation has the login %q", c.param("org"))
+}
+
+// profileFields are what users and organisations both show by themselves.
+type profileFields struct {
+	PublicRepos int  `json:"public_repos"`
+	PublicGists int  `json:"public_gists"`
+	Followers   int  `json:"followers"`
+	Following   int  `json:"following"`
+	CreatedAt   Time `json:"created_at"`
+	UpdatedAt   Time `json:"updated_at"`
+}
+
+type profile struct {
+	*User
+	Name     *string `json:"name"`
+	Company  *string `json:"company"`
+	Blog     string  `json:"blog"`
+	Location *string `json:"location"`
+	Email    *string `json:"email"`
+	Hireable *bool   `json:"hireable"`
+	Bio      *string `json:"bio"`
+	profileFields
+}
+
+func (c *call) countRepos(owner *forge.Account, private bool) int {
+	return len(where(c.Forge.Repos, func(r *forge.Repo) bool { return r.Owner == owner && r.Private == private }))
+}
+
+func (c *call) profileFields(a *forge.Account) profileFields {
+	return profileFields{PublicRepos: c.countRepos(a, false), CreatedAt: Time(a.CreatedAt), UpdatedAt: Time(a.CreatedAt)}
+}
+
+func (c *call) profile(a *forge.Account) profile {
+	return profile{User: c.User(a), profileFields: c.profileFields(a)}
+}
+
+func getProfile(c *call, account *forge.Account) error { return c.ok(c.profile(account)) }
+
+func getOwnProfile(c *call) error {
+	me, private := c.profile(c.Caller.Account), c.countRepos(c.Caller.Account, true)
+	me.UserViewType = "private"
+	return c.ok(struct {
+		profile
+		TotalPrivateRepos int  `json:"total_private_repos"`
+		OwnedPrivateRepos int  `json:"owned_private_repos"`
+		PrivateGists      int  `json:"private_gists"`
+		DiskUsage         int  `json:"disk_usage"`
+		Collaborators     int  `json:"collaborators"`
+		TwoFactor         bool `json:"two_factor_authentication"`
+	}{profile: me, TotalPrivateRepos: private, OwnedPrivateRepos: private, TwoFactor: true})
+}
+
+func listOwnEmails(c *call) error {
+	return list(c, []*forge.Account{c.Caller.Account}, func(a *forge.Account) any {
+		return struct {
+			Email      string `json:"email"`
+			Primary    bool   `json:"primary"`
+			Verified   bool   `json:"verified"`
+			Visibility string `json:"visibility"`
+		}{a.Email(), true, true, "private"}
+	})
+}
+
+func getOrg(c *call, org *forge.Account) error {
+	return c.ok(struct {
+		*Org
+		profileFields
+		HTMLURL     string `json:"html_url"`
+		Type        string `json:"type"`
+		ArchivedAt  Time   `json:"archived_at"`
+		OrgProjects bool   `json:"has_organization_projects"`
+		OwnProjects bool   `json:"has_repository_projects"`
+	}{c.Org(org), c.profileFields(org), c.Site.Web + "/" + org.Login, org.Type, Time{}, true, true})
+}
+
+func (c *call) ownOrgs() []*forge.Account {
+	return where(c.Forge.Accounts, func(org *forge.Account) bool { return org.HasMember(c.Caller.Account) })
+}
+
+// Membership is a user's place in an organisation.
+type Membership struct {
+	URL             string `json:"url"`
+	State           string `json:"state"`
+	Role            string `json:"role"`
+	OrganizationURL string `json:"organization_url"`
+	Organization    *Org   `json:"organization"`
+	User            *User  `json:"user"`
+}
+
+func memberRole(org, user *forge.Account) string {
+	if slices.Contains(org.Owners, user) {
+		return "admin"
+	}
+	return "member"
+}
+
+// Membership renders a member's place.
+func (v View) Membership(org, user *forge.Account) Membership {
+	wire := v.Org(org)
+	return Membership{wire.URL + "/memberships/" + user.Login, "active", memberRole(org, user), wire.URL, wire, v.User(user)}
+}
+
+func (c *call) answerMembership(org, user *forge.Account) error {
+	if !org.HasMember(user) {
+		return forge.NotFound("the user is no member of %s", org.Login)
+	}
+	return c.ok(c.Membership(org, user))
+}
+
+func listOwnMemberships(c *call) error {
+	orgs := where(c.ownOrgs(), func(*forge.Account) bool { return c.arg("state") != "pending" })
+	return list(c, orgs, func(org *forge.Account) Membership { return c.Membership(org, c.Caller.Account) })
+}
+
+func listMembers(c *call, org *forge.Account) error {
+	if !c.Caller.SeesMembers(org) {
+		c.reply.hint = "the members are concealed from outsiders, and from an App that lacks members=read"
+		return listNone(c, org)
+	}
+	return list(c, where(org.Members, func(user *forge.Account) bool {
+		return c.arg("filter") == "all" && (c.arg("role") == "all" || c.arg("role") == memberRole(org, user))
+	}), c.User)
+}
+
+func checkMember(c *call, org *forge.Account) error {
+	if !c.Caller.SeesMembers(org) {
+		c.reply.hint = "outsiders, and an App that lacks members=read, can ask only about public members"
+		return c.redirect(http.StatusFound, c.Org(org).URL+"/public_members/"+url.PathEscape(c.param("username")))
+	}
+	return c.check(org.HasMember(c.Forge.Account(c.param("username"))))
+}
+
+func getMembership(c *call, org *forge.Account) error {
+	if err := c.Caller.RequireMember(org); err != nil {
+		return err
+	}
+	return c.answerMembership(org, c.Forge.Account(c.param("username")))
+}
+
+func removeMember(c *call, org *forge.Account) error {
+	user, err := userInPath(c)
+	if err != nil {
+		return err
+	}
+	return c.done(c.Forge.RemoveMember(c.Caller, org, user))
+}
