@@ -17,6 +17,9 @@ func amend(id string, details contract.Details) contract.Details {
 				form.Properties["labels"].MinItems = 0
 			}
 		}
+	case "repos/update-branch-protection":
+		// The newer key checks takes the place of contexts, and go-github sends only one of them.
+		details.Body.Properties["required_status_checks"].Required = []string{"strict"}
 	case "issues/add-assignees":
 		details.BareList = "assignees"
 	}

@@ -151,7 +151,7 @@ func (f *Forge) SetLock(c *Caller, issue *Issue, locked bool, reason string) err
 
 // CanBeAssigned reports whether any issue of the repository can be assigned to an account, which may be nil.
 func (r *Repo) CanBeAssigned(account *Account) bool {
-	return account != nil && r.IsCollaborator(account)
+	return r.IsCollaborator(account)
 }
 
 // CanBeAssigned also counts the issue's author, and the users who have commented on it.

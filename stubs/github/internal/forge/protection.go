@@ -62,7 +62,7 @@ func (c *Caller) requireProtector(repo *Repo, branch string, need Need) error {
 		return err
 	}
 	if _, ok := repo.BranchHead(branch); !ok {
-		return repo.NoBranch(Refuse(KindNotFound, "branch-missing", "Branch not found"), branch)
+		return repo.BranchNotFound(branch)
 	}
 	return nil
 }
