@@ -93,5 +93,7 @@ func (r runner) programs(ctx context.Context, spec sandbox.Spec) (programs []str
 		transports, _ := filepath.Glob(filepath.Join(strings.TrimSpace(string(helpers)), "git-remote-http*"))
 		programs = append(programs, transports...)
 	}
-	return programs, path, nil
+	// In one order and once each, so that every command of the kit gets the same image.
+	slices.SortStableFunc(programs, func(a, b string) int { return cmp.Compare(filepath.Base(a), filepath.Base(b)) })
+	return slices.CompactFunc(programs, func(a, b string) bool { return filepath.Base(a) == filepath.Base(b) }), path, nil
 }
