@@ -25,40 +25,51 @@ func programName(program string) string { return filepath.Base(program) }
 // addProgram adds a program under a name, with its libraries, or with its interpreter if it is a
 // script. Where the host keeps the program makes no difference to the image.
 func (t tree) addProgram(ctx context.Context, name, program string) error {
-	home := path.Join("/opt", name, "bin")
-	if _, added := t[path.Join(rootFolder, home, name)]; added {
+	packed := PackedPath(name)
+	if _, added := t[path.Join(rootFolder, packed)]; added {
 		return nil
 	}
 	program, err := filepath.EvalSymlinks(program)
 	if err != nil {
 		return fmt.Errorf("pack %s: %w", name, err)
 	}
-	t.put(PackedPath(name), file{link: home + "/" + name})
-	t.put("/bin/"+name, file{link: home + "/" + name})
+	t.put("/bin/"+name, file{link: packed})
 	if twin := t.find(program); twin != "" { // one file with many names, as BusyBox is
-		t.put(home+"/"+name, file{link: twin})
+		t.put(packed, file{link: twin})
 		return nil
 	}
-	t.put(home+"/"+name, file{source: program})
 	if words := shebang(program); len(words) > 0 {
+		t.put(packed, file{source: program})
 		return t.addInterpreter(ctx, words)
 	}
 	loader, libraries, err := dependencies(ctx, program)
-	if err != nil || loader == "" {
+	if err != nil {
 		return err
 	}
+	if loader != "" {
+		t.addLibraries(name, program, append(libraries, loader))
+	}
+	t.put(packed, file{source: program})
+	return nil
+}
+
+// addLibraries puts each library where the host has it. A program that finds some by a path
+// relative to itself gets a folder of its own with those, where they replace nobody else's.
+func (t tree) addLibraries(name, program string, libraries []string) {
 	if _, err := os.Stat("/etc/ld.so.cache"); err == nil {
 		t.put("/etc/ld.so.cache", file{source: "/etc/ld.so.cache"})
 	}
-	for _, library := range append(libraries, loader) {
-		// A library that the program finds by a path relative to itself moves with it.
-		if relative, ok := strings.CutPrefix(library, filepath.Dir(program)+"/"); ok && library != loader {
-			t.put(path.Join(home, relative), file{source: library})
-		} else {
+	home := path.Join("/opt", name, "bin")
+	for _, library := range libraries {
+		relative, isRelative := strings.CutPrefix(library, filepath.Dir(program)+"/")
+		if !isRelative {
 			t.put(library, file{source: library})
+			continue
 		}
+		t.put(path.Join(home, relative), file{source: library})
+		t.put(path.Join(home, name), file{source: program})
+		t.put(PackedPath(name), file{link: path.Join(home, name)})
 	}
-	return nil
 }
 
 func (t tree) addInterpreter(ctx context.Context, words []string) error {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -85,4 +86,17 @@ func TestDockerSandboxRunsInTheUsersOwnImage(t *testing.T) {
 
 	_, err = b.run(t, sandbox.Spec{Image: "absent.invalid/agent:1", Argv: []string{"true"}})
 	assert.ErrorContains(t, err, "forgerig pulls nothing: run `docker pull absent.invalid/agent:1` first")
+}
+
+func TestDockerSandboxPacksLibrariesThatLieBesideAProgram(t *testing.T) {
+	b := dockerBench(t)
+	compiler := testenv.Program(t, testenv.Docker, "cc")
+	build := exec.Command("sh", "-ec", `mkdir bin lib
+		echo 'int answer(void) { return 42; }' | $0 -xc -shared -fPIC -o lib/libanswer.so -
+		echo 'int answer(void); int main(void) { return answer(); }' | $0 -xc -o bin/ask - -Llib -lanswer '-Wl,-rpath,$ORIGIN/../lib'`, compiler)
+	build.Dir = t.TempDir()
+	out, err := build.CombinedOutput()
+	require.NoError(t, err, string(out))
+	_, err = b.run(t, sandbox.Spec{Argv: []string{filepath.Join(build.Dir, "bin", "ask")}})
+	assert.EqualError(t, err, "exit status 42")
 }
