@@ -133,10 +133,13 @@ func TestSealedScenariosInParallelNeverSeeEachOther(t *testing.T) {
 		}))
 		for i := range scenarios {
 			a.write(t, fmt.Sprintf("s%d.txtar", i), fmt.Sprintf(`
-exec env -i curl -fsS https://api.github.com/rate_limit?from=%[1]d %[2]s https://api.github.com/rate_limit?from=%[1]d
+exec env -i curl -fsS https://api.github.com/repos/acme/shop?from=%[1]d %[2]s https://api.github.com/repos/acme/shop?from=%[1]d
 ledger count 2 github
 ledger count 2 github query.from=%[1]d
 -- world.yaml --
+users: [alice]
+orgs: {acme: [alice]}
+repos: {acme/shop: {}}
 host_ports: [%[3]d]`, i, barrier.URL, barrier.Listener.Addr().(*net.TCPAddr).Port))
 		}
 		out, err := a.run("test", "--backend", "sealed", "--parallel", "16", "--timeout", "1m")
