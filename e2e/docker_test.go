@@ -31,10 +31,10 @@ func onDocker(args ...string) *exec.Cmd {
 func TestDockerBackendPassesTheSameScenarios(t *testing.T) {
 	dockertest.Engine(t)
 	t.Parallel()
-	run := onDocker("../testdata/basics", "../testdata/backends")
+	run := onDocker("../testdata/basics", "../testdata/backends", "../testdata/review/direct.txtar")
 	out, err := run.CombinedOutput()
 	require.NoError(t, err, string(out))
-	assert.Regexp(t, `\d+ passed in .* on the docker backend`, string(out))
+	assert.Regexp(t, `\d+ passed, 0 failed in .* on the docker backend`, string(out))
 	assert.Empty(t, dockertest.Containers(t, run.Process.Pid))
 }
 
