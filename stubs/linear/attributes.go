@@ -154,13 +154,13 @@ func (i *issue) content() content {
 }
 
 func (t *team) issues(s session) []*issue {
-	return where(s.issues, func(i *issue) bool { return i.team == t })
+	return graphql.Where(s.issues, func(i *issue) bool { return i.team == t })
 }
 
 func (st *state) issues(s session) []*issue {
-	return where(s.issues, func(i *issue) bool { return i.state == st })
+	return graphql.Where(s.issues, func(i *issue) bool { return i.state == st })
 }
 
 func (i *issue) children(s session) []*issue {
-	return where(s.issues, func(other *issue) bool { return other.parent == i })
+	return graphql.Where(s.issues, func(other *issue) bool { return other.parent == i })
 }

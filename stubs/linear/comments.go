@@ -82,5 +82,5 @@ func (s session) deleteComment(id string) (*comment, error) {
 }
 
 func (c *comment) replies() []*comment {
-	return where(c.issue.comments, func(other *comment) bool { return other.parent == c })
+	return graphql.Where(c.issue.comments, func(other *comment) bool { return other.parent == c })
 }

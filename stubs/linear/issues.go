@@ -97,7 +97,7 @@ func (w *workspace) changeTeam(i *issue, id *string) error {
 	if err != nil || t == i.team {
 		return err
 	}
-	i.team, i.labels = t, where(i.labels, func(l *label) bool { return l.team == nil })
+	i.team, i.labels = t, graphql.Where(i.labels, func(l *label) bool { return l.team == nil })
 	w.moveTo(i, cmp.Or(w.firstState(t, i.state.kind), w.stateForNewIssue(t)))
 	return nil
 }

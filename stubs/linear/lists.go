@@ -31,7 +31,7 @@ func list[T any, E entity](o graphql.Object[session, T], name string, items func
 				a.First = new(defaultPageSize)
 			}
 		}
-		found := where(items(s, source), func(e E) bool {
+		found := graphql.Where(items(s, source), func(e E) bool {
 			return (a.IncludeArchived || !e.base().archived()) && s.matches(e, a.Filter)
 		})
 		return order.Paginate(order.Sorted(found), a.Page)

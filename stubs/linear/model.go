@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"reflect"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -208,11 +207,6 @@ func (w *workspace) touch(r *record) {
 	r.updatedAt, r.updated = w.now().Truncate(time.Millisecond), w.changes
 }
 
-// where returns the items that pass a test, in a new slice.
-func where[T any](items []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
-}
-
 func without[T comparable](items []T, unwanted T) []T {
-	return where(items, func(item T) bool { return item != unwanted })
+	return graphql.Where(items, func(item T) bool { return item != unwanted })
 }

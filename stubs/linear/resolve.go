@@ -69,7 +69,7 @@ func defineOrganization(r *graphql.Resolvers) {
 }
 
 func defineUser(r *graphql.Resolvers) {
-	created := func(s session, u *user) []*issue { return where(s.issues, func(i *issue) bool { return i.user == u }) }
+	created := func(s session, u *user) []*issue { return graphql.Where(s.issues, func(i *issue) bool { return i.user == u }) }
 	o := object[*user](r, "User")
 	attributes(o, "name displayName email active admin app isMe")
 	o.Get("initials", func(u *user) any { return strings.ToUpper(string([]rune(u.name)[:1])) })
@@ -79,7 +79,7 @@ func defineUser(r *graphql.Resolvers) {
 	list(o, "teams", allTeams)
 	list(o, "createdIssues", created)
 	list(o, "assignedIssues", func(s session, u *user) []*issue {
-		return where(s.issues, func(i *issue) bool { return i.assignee == u })
+		return graphql.Where(s.issues, func(i *issue) bool { return i.assignee == u })
 	})
 }
 
@@ -93,7 +93,7 @@ func defineTeam(r *graphql.Resolvers) {
 	o.Ask("triageEnabled", func(s session, t *team) any { return s.firstState(t, "triage") != nil })
 	o.Ask("viewerMembership", func(s session, t *team) any { return byID{uuidOf(t.id + s.user.id)} })
 	graphql.WithArgs(o, "issueCount", func(s session, t *team, a struct{ IncludeArchived bool }) (any, error) {
-		return len(where(t.issues(s), func(i *issue) bool { return a.IncludeArchived || !i.archived() })), nil
+		return len(graphql.Where(t.issues(s), func(i *issue) bool { return a.IncludeArchived || !i.archived() })), nil
 	})
 	list(o, "members", func(s session, _ *team) []*user { return without(s.users, s.app) })
 	list(o, "states", func(s session, t *team) []*state { return s.statesOf(t) })
@@ -114,7 +114,7 @@ func defineStateAndLabel(r *graphql.Resolvers) {
 	labels.Get("description", func(l *label) any { return graphql.OrNull(l.description) })
 	labels.Get("lastAppliedAt", func(l *label) any { return l.lastAppliedAt })
 	list(labels, "issues", func(s session, l *label) []*issue {
-		return where(s.issues, func(i *issue) bool { return slices.Contains(i.labels, l) })
+		return graphql.Where(s.issues, func(i *issue) bool { return slices.Contains(i.labels, l) })
 	})
 }
 

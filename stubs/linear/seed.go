@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/forgerig/forgerig/fixtures"
+	"github.com/forgerig/forgerig/stubs/internal/graphql"
 )
 
 const defaultColor = "#bec2c8"
@@ -50,7 +51,7 @@ func (w *workspace) seedIssue(t *team, fixture fixtures.LinearIssue) {
 	i := &issue{
 		author: author{user: named(fixture.Author)}, team: t,
 		title: fixture.Title, assignee: named(fixture.Assignee), priority: fixture.Priority,
-		labels: where(w.labelsFor(t), func(l *label) bool { return slices.Contains(fixture.Labels, l.name) }),
+		labels: graphql.Where(w.labelsFor(t), func(l *label) bool { return slices.Contains(fixture.Labels, l.name) }),
 	}
 	if fixture.Description != "" {
 		i.description = &fixture.Description

@@ -10,12 +10,12 @@ import (
 )
 
 func (w *workspace) statesOf(t *team) []*state {
-	return where(w.states, func(s *state) bool { return s.team == t })
+	return graphql.Where(w.states, func(s *state) bool { return s.team == t })
 }
 
 // labelsFor returns the labels that a team's issues can carry: its own and the workspace's.
 func (w *workspace) labelsFor(t *team) []*label {
-	return where(w.labels, func(l *label) bool { return l.team == nil || l.team == t })
+	return graphql.Where(w.labels, func(l *label) bool { return l.team == nil || l.team == t })
 }
 
 // firstState returns the team's first state of a type, or of any if the type is empty. It may be nil.

@@ -3,6 +3,7 @@ package graphql
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 
@@ -42,19 +43,28 @@ var goFieldCache sync.Map // of reflect.Type to map[string][]int
 func goField(v reflect.Value, name string) (reflect.Value, bool) {
 	cached, ok := goFieldCache.Load(v.Type())
 	if !ok {
-		indexes := map[string][]int{}
-		for _, field := range reflect.VisibleFields(v.Type()) {
-			if field.IsExported() && !field.Anonymous {
-				indexes[strings.ToLower(field.Name)] = field.Index
-			}
-		}
-		cached, _ = goFieldCache.LoadOrStore(v.Type(), indexes)
+		cached, _ = goFieldCache.LoadOrStore(v.Type(), indexFields(v.Type()))
 	}
 	index, ok := cached.(map[string][]int)[strings.ToLower(name)]
 	if !ok {
 		return reflect.Value{}, false
 	}
 	return v.FieldByIndex(index), true
+}
+
+// indexFields treats a field that is tagged `graphql:"inline"` as embedded, which a type parameter cannot be.
+func indexFields(t reflect.Type) map[string][]int {
+	indexes := map[string][]int{}
+	for _, field := range reflect.VisibleFields(t) {
+		if field.Tag.Get("graphql") == "inline" {
+			for name, index := range indexFields(field.Type) {
+				indexes[name] = slices.Concat(field.Index, index)
+			}
+		} else if field.IsExported() && !field.Anonymous {
+			indexes[strings.ToLower(field.Name)] = field.Index
+		}
+	}
+	return indexes
 }
 
 // input is an argument or a field of an input object.

@@ -114,6 +114,11 @@ func (o Order[T]) Paginate(items []T, page Page) (*Connection, error) {
 	return c, nil
 }
 
+// Where returns the items that pass a test, in a new slice.
+func Where[T any](items []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
+}
+
 // Paginate cuts a page from items by their position.
 func Paginate[T any](items []T, page Page) (*Connection, error) {
 	return Order[T]{}.Paginate(items, page)

@@ -48,8 +48,7 @@ type pathStep struct {
 func (op *Operation) Execute(resolvers *Resolvers, caller any) Result {
 	x := &execution{Operation: op, resolvers: resolvers, caller: caller}
 	x.encoder = newEncoder(&x.out)
-	fields := op.collect(op.schema.root(op.def), []ast.SelectionSet{op.def.SelectionSet})
-	if x.result.Data = json.RawMessage("null"); x.object(fields, Root{}) {
+	if x.result.Data = json.RawMessage("null"); x.object(op.rootFields(), Root{}) {
 		x.result.Data = x.out.Bytes()
 	}
 	return x.result

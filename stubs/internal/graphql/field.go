@@ -1,6 +1,7 @@
 package graphql
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 
@@ -47,7 +48,7 @@ func (op *Operation) collect(object *ast.Definition, sets []ast.SelectionSet) []
 			if field == nil {
 				field = &Field{Parent: object, Def: node.Definition, op: op}
 				if node.ObjectDefinition != object && node.Name != typenameField {
-					field.Def = object.Fields.ForName(node.Name)
+					field.Def = cmp.Or(object.Fields.ForName(node.Name), field.Def)
 				}
 				byKey[node.Alias], fields = field, append(fields, field)
 			}

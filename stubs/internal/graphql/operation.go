@@ -38,6 +38,9 @@ type Operation struct {
 	schema    *Schema
 	def       *ast.OperationDefinition
 	variables map[string]any
+	roots     []*Field
+	// costed counts the fields that Cost has seen.
+	costed int
 }
 
 // Describe returns a request's root fields, joined by commas, and whether it is a mutation.
@@ -176,35 +179,47 @@ func (op *Operation) included(directives ast.DirectiveList) bool {
 // Cost folds the operation into a number, for a service's limits. The function gets each field
 // with the sum for the fields inside it. Of fragments on different types, the dearest counts.
 func (op *Operation) Cost(cost func(field *Field, inner float64) float64) float64 {
-	return op.cost(op.schema.root(op.def), []ast.SelectionSet{op.def.SelectionSet}, cost)
+	return sumCost(op.rootFields(), cost)
 }
 
-func (op *Operation) cost(parent *ast.Definition, sets []ast.SelectionSet, cost func(*Field, float64) float64) (dearest float64) {
-	for _, object := range op.candidates(parent, sets) {
-		sum := 0.0
-		for _, field := range op.collect(object, sets) {
-			inner := 0.0
-			if result := field.Result(); !result.IsLeafType() {
-				inner = op.cost(result, field.selections(), cost)
-			}
-			sum += cost(field, inner)
-		}
-		dearest = max(dearest, sum)
+func (op *Operation) rootFields() []*Field {
+	if op.roots == nil {
+		op.roots = op.collect(op.schema.root(op.def), []ast.SelectionSet{op.def.SelectionSet})
 	}
-	return dearest
+	return op.roots
 }
 
-// candidates returns the types that stand for an abstract one: itself, and those that fragments name.
-func (op *Operation) candidates(parent *ast.Definition, sets []ast.SelectionSet) []*ast.Definition {
-	types := []*ast.Definition{parent}
-	if !parent.IsAbstractType() {
+func sumCost(fields []*Field, cost func(*Field, float64) float64) (sum float64) {
+	for _, field := range fields {
+		dearest := 0.0
+		// Nested abstract types multiply the work, so it has a bound.
+		if field.op.costed++; len(field.nodes[0].SelectionSet) > 0 && field.op.costed < 10*MaxSelections {
+			for _, object := range field.candidates() {
+				dearest = max(dearest, sumCost(field.fieldsOf(object), cost))
+			}
+		}
+		sum += cost(field, dearest)
+	}
+	return sum
+}
+
+// candidates returns the types whose costs stand for a field's: its own, and for an abstract one
+// those that fragments name.
+func (f *Field) candidates() []*ast.Definition {
+	types := []*ast.Definition{f.Result()}
+	if !types[0].IsAbstractType() {
 		return types
 	}
-	for _, selection := range slices.Concat(sets...) {
-		f := fragmentOf(selection)
-		if on := op.schema.Type(f.on); on != nil && !slices.Contains(types, on) {
-			types = append(types, on)
+	var visit func(ast.SelectionSet)
+	visit = func(set ast.SelectionSet) {
+		for _, selection := range set {
+			inner := fragmentOf(selection)
+			if on := f.op.schema.Type(inner.on); on != nil && !slices.Contains(types, on) {
+				types = append(types, on)
+			}
+			visit(inner.selections)
 		}
 	}
+	visit(slices.Concat(f.selections()...))
 	return types
 }
