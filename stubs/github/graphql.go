@@ -4,17 +4,17 @@ import (
 	"net/http"
 
 	"github.com/forgerig/forgerig/ledger"
-	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+	"github.com/forgerig/forgerig/stubs/github/internal/graph"
 	"github.com/forgerig/forgerig/stubs/github/internal/rest"
 )
 
-func (s *Stub) serveGraphQL(w http.ResponseWriter, r *http.Request, _ rest.Place) {
-	if _, ok := s.rest.Admit(w, r); ok {
-		rest.WriteError(w, r, forge.Unmodelled("GraphQL"), "")
+func (s *Stub) serveGraphQL(w http.ResponseWriter, r *http.Request, place rest.Place) {
+	if caller, ok := s.rest.Admit(w, r); ok {
+		graph.Serve(w, r, rest.View{Site: place.Site, Forge: s.forge, Caller: caller})
 	}
 }
 
-func (s *Stub) describeGraphQL(*http.Request, *ledger.Call) {}
+func (s *Stub) describeGraphQL(r *http.Request, call *ledger.Call) { graph.Describe(r, call) }
 
 // graphQLOps returns the root fields that an entry's op can name.
-func graphQLOps() []string { return nil }
+func graphQLOps() []string { return graph.Ops() }

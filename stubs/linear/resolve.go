@@ -69,7 +69,9 @@ func defineOrganization(r *graphql.Resolvers) {
 }
 
 func defineUser(r *graphql.Resolvers) {
-	created := func(s session, u *user) []*issue { return graphql.Where(s.issues, func(i *issue) bool { return i.user == u }) }
+	created := func(s session, u *user) []*issue {
+		return graphql.Where(s.issues, func(i *issue) bool { return i.user == u })
+	}
 	o := object[*user](r, "User")
 	attributes(o, "name displayName email active admin app isMe")
 	o.Get("initials", func(u *user) any { return strings.ToUpper(string([]rune(u.name)[:1])) })

@@ -1,6 +1,7 @@
-// Command generate distils GitHub's OpenAPI description into the table that package contract embeds.
+// Command generate distils GitHub's OpenAPI description and GraphQL schema into what package contract embeds.
 //
 //	go run ./generate DESCRIPTION.json.gz operations.tsv
+//	go run ./generate SCHEMA.graphql.gz schema.graphql
 package main
 
 import (
@@ -25,7 +26,7 @@ func main() {
 
 func run(args []string) error {
 	if len(args) != 2 {
-		return errors.New("usage: generate DESCRIPTION.json.gz TABLE.tsv")
+		return errors.New("usage: generate DESCRIPTION.json.gz TABLE.tsv, or SCHEMA.graphql.gz FACTS.graphql")
 	}
 	packed, err := os.ReadFile(args[0])
 	if err != nil {
@@ -39,7 +40,11 @@ func run(args []string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", args[0], err)
 	}
-	table, err := distil(source)
+	convert := distil
+	if strings.HasSuffix(args[1], ".graphql") {
+		convert = distilGraphQL
+	}
+	table, err := convert(source)
 	if err != nil {
 		return fmt.Errorf("%s: %w", args[0], err)
 	}

@@ -50,6 +50,19 @@ type Comparison struct {
 	Behind int
 }
 
+// Status says where head stands, in GitHub's words.
+func (c Comparison) Status() string {
+	switch ahead := len(c.Ahead) > 0; {
+	case ahead && c.Behind > 0:
+		return "diverged"
+	case ahead:
+		return "ahead"
+	case c.Behind > 0:
+		return "behind"
+	}
+	return "identical"
+}
+
 // Compare relates head to base.
 func (s *Store) Compare(base, head string) (Comparison, error) {
 	type queued struct {

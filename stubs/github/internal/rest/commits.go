@@ -157,18 +157,6 @@ func (v View) compareRefs(repo *forge.Repo, text string) (result compared, err e
 	return result, err
 }
 
-func (r compared) status() string {
-	switch ahead := len(r.Ahead) > 0; {
-	case ahead && r.Behind > 0:
-		return "diverged"
-	case ahead:
-		return "ahead"
-	case r.Behind > 0:
-		return "behind"
-	}
-	return "identical"
-}
-
 func compare(c *call) error {
 	text := c.param("basehead")
 	result, err := c.compareRefs(c.repo, text)
@@ -188,7 +176,7 @@ func compare(c *call) error {
 		URL: c.RepoURL(c.repo) + path, HTMLURL: web, DiffURL: web + ".diff", PatchURL: web + ".patch",
 		PermalinkURL: c.RepoPage(c.repo) + "/compare/" + owner + ":" + result.base.ID[:7] + "..." + owner + ":" + result.head.ID[:7],
 		BaseCommit:   c.commit(result.base), MergeBaseCommit: c.commit(c.repo.CommitAt(result.MergeBase)), Commits: each(commits, c.commit),
-		Status: result.status(), AheadBy: len(result.Ahead), BehindBy: result.Behind, TotalCommits: len(result.Ahead),
+		Status: result.Status(), AheadBy: len(result.Ahead), BehindBy: result.Behind, TotalCommits: len(result.Ahead),
 	}
 	if number, _ := c.paging(); number == 1 {
 		wire.Files = c.files(c.repo, firstOf(result.diff.Files, filesPerAnswer), result.MergeBase, result.head.ID)

@@ -39,7 +39,7 @@ func (v View) User(a *forge.Account) *User {
 		page = v.Site.Web + "/apps/" + a.App.Slug
 	}
 	return &User{
-		Login: a.Login, ID: a.ID, NodeID: a.NodeID, AvatarURL: avatarURL(a), URL: self, HTMLURL: page,
+		Login: a.Login, ID: a.ID, NodeID: a.NodeID, AvatarURL: AvatarURL(a), URL: self, HTMLURL: page,
 		FollowersURL: self + "/followers", FollowingURL: self + "/following{/other_user}", GistsURL: self + "/gists{/gist_id}",
 		StarredURL: self + "/starred{/owner}{/repo}", SubscriptionsURL: self + "/subscriptions", OrganizationsURL: self + "/orgs",
 		ReposURL: self + "/repos", EventsURL: self + "/events{/privacy}", ReceivedEventsURL: self + "/received_events",
@@ -50,7 +50,8 @@ func (v View) User(a *forge.Account) *User {
 // Users renders a list of accounts.
 func (v View) Users(accounts []*forge.Account) []*User { return each(accounts, v.User) }
 
-func avatarURL(a *forge.Account) string {
+// AvatarURL is the address of an account's picture.
+func AvatarURL(a *forge.Account) string {
 	return "https://avatars.githubusercontent.com/u/" + itoa(a.ID) + "?v=4"
 }
 
@@ -76,7 +77,7 @@ func (v View) Org(a *forge.Account) *Org {
 	return &Org{
 		Login: a.Login, ID: a.ID, NodeID: a.NodeID, URL: self, ReposURL: self + "/repos", EventsURL: self + "/events",
 		HooksURL: self + "/hooks", IssuesURL: self + "/issues", MembersURL: self + "/members{/member}",
-		PublicMembersURL: self + "/public_members{/member}", AvatarURL: avatarURL(a),
+		PublicMembersURL: self + "/public_members{/member}", AvatarURL: AvatarURL(a),
 	}
 }
 

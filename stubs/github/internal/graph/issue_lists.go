@@ -1,0 +1,88 @@
+package graph
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+	"github.com/forgerig/forgerig/stubs/internal/graphql"
+)
+
+// issuesArgs is what any list of issues or pull requests takes.
+type issuesArgs struct {
+	graphql.Page
+	OrderBy                  orderBy
+	States, Labels           []string
+	BaseRefName, HeadRefName string
+	FilterBy                 issueFilters
+}
+
+type issueFilters struct {
+	States, Labels       []string
+	CreatedBy, Mentioned string
+	Since                time.Time
+	// For these, "*" asks for any. gh sends null for an assignee that it does not filter on.
+	Assignee, Milestone, MilestoneNumber string
+}
+
+// listIssues registers an object's issues and pullRequests, which source returns together.
+func listIssues[T any](o graphql.Object[*session, T], source func(*session, T) []*forge.Issue) {
+	for name, typeName := range map[string]string{"issues": "Issue", "pullRequests": "PullRequest"} {
+		graphql.WithArgs(o, name, func(s *session, owner T, a issuesArgs) (any, error) {
+			if repo, _ := home(owner); repo != nil {
+				if err := s.read(repo, readNeeds[typeName]); err != nil {
+					return nil, err
+				}
+			}
+			return s.issuesPage(source(s, owner), typeName, a)
+		})
+	}
+}
+
+var readNeeds = map[string]forge.Need{"Issue": forge.NeedIssuesRead, "PullRequest": forge.NeedPullsRead}
+
+// issuesPage pages through the issues of one type that the caller may read.
+func (s *session) issuesPage(issues []*forge.Issue, typeName string, a issuesArgs) (any, error) {
+	found := graphql.Where(issues, func(i *forge.Issue) bool { return typeOf(i) == typeName && s.wanted(i, a) && s.Caller.Reads(i) })
+	for _, issue := range found {
+		s.Caller.Used(issue)
+	}
+	return sortedPage(found, a.OrderBy, a.Page, func(i *forge.Issue) graphql.Key {
+		key := graphql.Key{ID: i.ID}
+		switch a.OrderBy.Field {
+		case "UPDATED_AT":
+			key.Rank = i.UpdatedAt.Unix()
+		case "COMMENTS":
+			key.Rank = int64(len(i.Comments))
+		}
+		return key
+	})
+}
+
+func (s *session) wanted(i *forge.Issue, a issuesArgs) bool {
+	by := a.FilterBy
+	// Unlike in REST, one of the labels is enough.
+	labelled := func(names []string) bool { return len(names) == 0 || slices.ContainsFunc(names, i.HasLabel) }
+	inMilestone := func(number string) bool {
+		return number == "" || i.Milestone != nil && (number == "*" || number == strconv.Itoa(i.Milestone.Number) || number == strconv.FormatInt(i.Milestone.ID, 10))
+	}
+	return among(a.States, stateOf(i)) && among(by.States, stateOf(i)) && labelled(a.Labels) && labelled(by.Labels) &&
+		(a.BaseRefName == "" || i.Pull.BaseRef == a.BaseRefName) && (a.HeadRefName == "" || i.Pull.HeadRef == a.HeadRefName) &&
+		(by.CreatedBy == "" || i.Author == s.Forge.Account(by.CreatedBy)) &&
+		(by.Mentioned == "" || i.Mentions(s.Forge.Account(by.Mentioned))) &&
+		(by.Assignee == "" || by.Assignee == "*" && len(i.Assignees) > 0 || slices.Contains(i.Assignees, s.Forge.Account(by.Assignee))) &&
+		inMilestone(by.Milestone) && inMilestone(by.MilestoneNumber) && !i.UpdatedAt.Before(by.Since)
+}
+
+func stateOf(i *forge.Issue) string {
+	if i.Pull != nil && i.Pull.IsMerged() {
+		return "MERGED"
+	}
+	return strings.ToUpper(i.State)
+}
+
+func issuesOf(pulls []*forge.Pull) []*forge.Issue {
+	return each(pulls, func(p *forge.Pull) *forge.Issue { return p.Issue })
+}
