@@ -44,6 +44,7 @@ func defineRepository(r *graphql.Resolvers) {
 	})
 	defineRepoSettings(o)
 	defineRepoPeople(o)
+	defineTemplates(o)
 }
 
 type repositoryTopic struct{ Topic struct{ Name string } }
