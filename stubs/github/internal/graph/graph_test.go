@@ -39,12 +39,13 @@ repos:
         author: bob
         labels: [bug]
         comments: [{author: alice, body: Hello}]
-        reviews: [{author: alice, event: COMMENT, comments: [{path: cart.go, line: 2, body: Sure?}]}]
+        reviews: [{author: alice, event: COMMENT, comments: [{path: cart.go, line: 2, body: 'Sure?'}]}]
     issues:
       - {number: 2, title: Wrong total, author: eve, labels: [bug], assignees: [bob], milestone: v1}
       - {number: 3, title: Dark mode, state: closed}
   acme/vault:
     private: true
+    labels: [bug]
     branches:
       main: {dir: main}
       fix: {from: main, dir: fix}

@@ -1,6 +1,8 @@
 package graph
 
 import (
+	"slices"
+
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/internal/graphql"
 )
@@ -100,6 +102,9 @@ func (s *session) read(repo *forge.Repo, need forge.Need) error {
 	return s.Caller.Require(repo, need, forge.RoleRead)
 }
 
+// derivedIDs start the ids that are given out, but that lead to nothing stored.
+var derivedIDs = []string{"PURC", "RR", "SCR", "STA"}
+
 // lookUp returns the node with an id, if the caller can tell that it exists.
 func (s *session) lookUp(id string) (any, error) {
 	node := s.Forge.Node(id)
@@ -107,6 +112,9 @@ func (s *session) lookUp(id string) (any, error) {
 		node = pull.Issue
 	} else if node == nil {
 		node = s.gitNode(id)
+	}
+	if prefix, _, _, ok := forge.ParseNodeID(id); ok && slices.Contains(derivedIDs, prefix) {
+		return nil, graphql.Unmodelled("finding a node whose id starts with " + prefix)
 	}
 	if node == nil || !s.sees(node) {
 		return nil, notFound("Could not resolve to a node with the global id of '%s'", id)

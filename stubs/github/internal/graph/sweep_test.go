@@ -28,15 +28,20 @@ type sweep struct {
 	found map[string]string
 }
 
+// follows reports whether objects of a type can be fetched by id.
+func (s sweep) follows(name string) bool {
+	return s.schema.Is(name, "Node") && name != "StatusCheckRollup" && name != "Reaction" && graph.Resolves(name, "id")
+}
+
 func (s sweep) selection(def *ast.Definition, depth int) string {
 	parts := []string{"__typename"}
-	if def.IsAbstractType() && def.Fields.ForName("id") == nil && def.Name != "Actor" {
+	if def.IsAbstractType() || depth > 0 && s.follows(def.Name) {
 		return "{__typename ...on Node{id}}"
 	}
 	for _, field := range def.Fields {
 		plain := slices.Contains([]string{"nodes", "totalCount"}, field.Name) && strings.HasSuffix(def.Name, "Connection")
 		required := slices.ContainsFunc(field.Arguments, func(a *ast.ArgumentDefinition) bool { return a.Type.NonNull && a.DefaultValue == nil })
-		if required || field.Name == "timelineItems" || field.Name == "isRequired" || !plain && !graph.Resolves(def.Name, field.Name) || depth > 0 && field.Name != "id" && s.schema.Is(def.Name, "Node") {
+		if required || field.Name == "timelineItems" || field.Name == "isRequired" || !plain && !graph.Resolves(def.Name, field.Name) {
 			continue
 		}
 		part := field.Name
@@ -72,7 +77,7 @@ func (s sweep) check(t *ast.Type, value gjson.Result, where string) {
 				s.check(field.Type, inner, def.Name+"."+name)
 			}
 		}
-		if id := value.Get("id").Str; id != "" && def.Name != "StatusCheckRollup" && def.Name != "Reaction" {
+		if id := value.Get("id").Str; id != "" && s.follows(def.Name) {
 			s.found[id] = def.Name
 		}
 	}

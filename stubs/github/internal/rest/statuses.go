@@ -35,7 +35,7 @@ type Status struct {
 // Status renders a status.
 func (v View) Status(s *forge.Status) Status {
 	return Status{
-		URL: v.RepoURL(s.Repo) + "/statuses/" + s.SHA, AvatarURL: avatarURL(s.Creator), ID: s.ID, NodeID: s.NodeID, State: s.State,
+		URL: v.RepoURL(s.Repo) + "/statuses/" + s.SHA, AvatarURL: AvatarURL(s.Creator), ID: s.ID, NodeID: s.NodeID, State: s.State,
 		Description: orNull(s.Description), TargetURL: orNull(s.TargetURL), Context: s.Context,
 		CreatedAt: Time(s.CreatedAt), UpdatedAt: Time(s.CreatedAt), Creator: v.User(s.Creator),
 	}
