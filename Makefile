@@ -4,7 +4,7 @@ export CGO_ENABLED ?= 0
 # e2e/sdk is a module of its own, which keeps the providers' SDKs out of our users' dependencies.
 MODULES := . e2e/sdk
 
-.PHONY: build demo test race lint cross download test-vertex-gemini-opencode test-hypershell-haiku
+.PHONY: build demo test race lint cross dist download test-vertex-gemini-opencode test-hypershell-haiku
 
 build:
 	go build -o bin/ ./cmd/forgerig
@@ -25,6 +25,10 @@ lint:
 # Type-checks the product for the other systems that it runs on.
 cross:
 	for os in darwin windows; do GOOS=$$os go build ./... || exit; done
+
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+dist:
+	scripts/dist.sh dist $(PLATFORMS)
 
 download:
 	for module in $(MODULES); do go -C $$module mod download || exit; done
