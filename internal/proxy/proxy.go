@@ -53,7 +53,9 @@ func New(config Config) *Server {
 		DisableGeneralOptionsHandler: true, // or "OPTIONS *" would be answered unrecorded
 		ReadHeaderTimeout:            time.Minute,
 		ErrorLog:                     log.New(io.Discard, "", 0), // clients that hang up are routine
-		BaseContext:                  func(net.Listener) context.Context { return s.closing },
+		// Git on curl 7.88, as Debian 12 has it, can hang for good once an upload fills the window.
+		HTTP2:       &http.HTTP2Config{MaxReceiveBufferPerConnection: 1 << 30, MaxReceiveBufferPerStream: 1 << 30},
+		BaseContext: func(net.Listener) context.Context { return s.closing },
 		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
 			handler, _ := s.handlers.LoadAndDelete(conn)
 			return context.WithValue(ctx, handlerKey{}, handler)

@@ -136,7 +136,7 @@ func TestFieldsMustMatchOneForm(t *testing.T) {
 		`"subject_type":"FILE"`:        `FILE is not a member of ["line", "file"].`,
 		`"line":25,"in_reply_to_id":1`: `"in_reply_to_id" is not a permitted key.`,
 	} {
-		assert.Contains(t, r.alice.comment(`"path":"a.txt",`+fields).is(422).at("message"), line)
+		assert.Contains(t, r.alice.comment(`"path":"a.txt",%s`, fields).is(422).at("message"), line)
 	}
 	r.alice.post("/pulls/1/comments", `{"body":"x","path":"a.txt","subject_type":"file"}`).is(422, "message", "Invalid request.\n\n"+`No subschema in "oneOf" matched.
 "positioning" wasn't supplied.
@@ -179,7 +179,7 @@ func TestPushCarriesOrOutdatesComments(t *testing.T) {
 	r := shop{}.start(t)
 	old := r.head("fix")
 	for _, fields := range []string{`"line":25`, `"line":48`, `"line":50,"side":"LEFT"`, `"subject_type":"file"`, `"start_line":24,"line":26`, `"start_line":47,"line":49`} {
-		r.alice.comment(`"path":"a.txt",` + fields).is(201)
+		r.alice.comment(`"path":"a.txt",%s`, fields).is(201)
 	}
 	pushed := r.push("fix", "a.txt", "first\nsecond\n"+fixed(map[int]string{25: "rewritten\n"}))
 	r.alice.get("/pulls/1/comments").is(200,
