@@ -49,10 +49,11 @@ var kinds = map[string]ast.DefinitionKind{
 // NewSchema indexes SDL that has no descriptions, and in which each definition starts a line that
 // holds all of it up to the opening brace. The SDL is trusted: a test should call Check.
 func NewSchema(sdl string, dialect Dialect) *Schema {
-	s := &Schema{dialect: dialect, bodies: map[string]*typeBody{}, ast: &ast.Schema{
-		Types:         map[string]*ast.Definition{},
+	size := strings.Count(sdl, "\n")
+	s := &Schema{dialect: dialect, bodies: make(map[string]*typeBody, size), ast: &ast.Schema{
+		Types:         make(map[string]*ast.Definition, size),
 		Directives:    map[string]*ast.DirectiveDefinition{},
-		PossibleTypes: map[string][]*ast.Definition{},
+		PossibleTypes: make(map[string][]*ast.Definition, size),
 	}}
 	prelude := validator.PreludeDocument()
 	s.ast.AddTypes(prelude.Definitions...)

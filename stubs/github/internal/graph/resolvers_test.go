@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 	"testing"
@@ -36,4 +37,20 @@ func BenchmarkFirstQuery(b *testing.B) {
 			b.Fatal(problems)
 		}
 	}
+}
+
+func FuzzPrepare(f *testing.F) {
+	for _, seed := range []string{
+		`query Q($a:[ID]=["x"] $b:Int){nodes(ids:$a){id ...F ...on Nope{x}} user(login:{a:$c}) @skip(if:$b)} fragment F on Issue{labels(first:$b){nodes{name{x}}}}`,
+		`mutation($i:AddCommentInput!){addComment(input:$i){subject{id ...on Labelable{labels{totalCount}}}} b:reopenIssue(input:{issueId:null x:[1]}){issue}}`,
+		`{search(query:"" type:ISSUE first:100){nodes{id ...on Issue{comments(last:5){totalCount}}}}} subscription{a}`,
+	} {
+		f.Add(seed, `{"i":{"body":1},"a":[null]}`)
+	}
+	f.Fuzz(func(t *testing.T, query, variables string) {
+		request := graphql.Request{Query: query}
+		_ = json.Unmarshal([]byte(variables), &request.Variables)
+		op, errs := (&session{}).prepare(request)
+		require.True(t, op != nil || json.Valid(graphql.Envelope(nil, errs)))
+	})
 }
