@@ -41,4 +41,7 @@ ln -sf /usr/bin/python3 "$tools/bin/client-python"
 
 once reviewdog env GOBIN="$tools/bin" go install "$reviewdog"
 
+# Its own go.mod pins githubv4.
+go build -C "$(dirname "$0")/../testdata/clients/client-githubv4" -o "$tools/bin/client-githubv4" . >&2
+
 echo "$tools/bin"
