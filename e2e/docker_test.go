@@ -90,7 +90,7 @@ func TestDockerBackendLeavesNothingAfterASignal(t *testing.T) {
 				assert.Empty(t, c.Ports)
 				assert.Equal(t, "none", c.HostConfig.NetworkMode)
 			}
-			assert.ElementsMatch(t, []string{"inference", "gateway"}, roles)
+			assert.ElementsMatch(t, []string{"inference", "gateway", "sandbox"}, roles)
 
 			require.NoError(t, run.Process.Signal(signal))
 			require.Error(t, <-ended)

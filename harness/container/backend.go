@@ -1,5 +1,5 @@
 // Package container is the docker backend. The model stub and the gateway run in a container each,
-// which the scenarios of a run share, and each sandbox is a container of its own. The front door,
+// which the scenarios of a run share, and each sandbox has a container to itself. The front door,
 // the other stubs, the clock and the ledger stay on the host.
 //
 // Only programs that import this package compile testcontainers-go:
@@ -68,6 +68,7 @@ type dockerBackend struct {
 	engine     *docker.Engine
 	shared     shared
 	containers [2]*docker.Container
+	pool       *sandboxes.Pool
 	stop       context.CancelFunc
 }
 
@@ -107,6 +108,12 @@ func (b *dockerBackend) start(ctx context.Context) error {
 	for _, name := range []string{sandboxes.EnvImage, sandboxes.EnvPrograms} {
 		b.shared.Env = append(b.shared.Env, name+"="+os.Getenv(name))
 	}
+	lending, err := net.Listen("unix", filepath.Join(b.shared.Dir, "pool"))
+	if err != nil {
+		return err
+	}
+	b.pool = sandboxes.NewPool(engine, lending)
+	b.shared.Env = append(b.shared.Env, sandboxes.EnvPool+"="+lending.Addr().String())
 	var starting errgroup.Group
 	for i, role := range []docker.Role{roleInference, roleGateway} {
 		starting.Go(func() (err error) {
@@ -138,6 +145,9 @@ func (b *dockerBackend) Close() error {
 func (b *dockerBackend) remove() error {
 	b.stop()
 	var removing errgroup.Group
+	if b.pool != nil {
+		removing.Go(b.pool.Close)
+	}
 	for _, c := range b.containers {
 		if c == nil {
 			continue
@@ -150,7 +160,7 @@ func (b *dockerBackend) remove() error {
 		})
 	}
 	err := errors.Join(removing.Wait(), os.RemoveAll(b.shared.Dir))
-	b.shared, b.containers = shared{}, [2]*docker.Container{}
+	b.shared, b.containers, b.pool = shared{}, [2]*docker.Container{}, nil
 	return err
 }
 

@@ -35,7 +35,6 @@ func TestDockerLinuxBuildIsCrossBuiltAndStatic(t *testing.T) {
 	require.NoError(t, err)
 	t.Setenv("GOCACHE", strings.TrimSpace(string(cache)))
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
-	t.Chdir(t.TempDir())
 	built, err := linuxBuild(t.Context(), ".", runtime.GOARCH)
 	require.NoError(t, err)
 	loader, err := loaderOf(built)

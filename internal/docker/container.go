@@ -106,7 +106,7 @@ func (e *Engine) Start(ctx context.Context, image Image, role Role, writable ...
 func request(image Image, role Role, writable []string) testcontainers.ContainerRequest {
 	folders := map[string]string{}
 	for _, folder := range writable {
-		folders[folder] = fmt.Sprintf("rw,exec,nosuid,nodev,uid=%d,gid=%[1]d", User)
+		folders[folder] = fmt.Sprintf("rw,exec,nosuid,nodev,mode=755,uid=%d,gid=%[1]d", User)
 	}
 	return testcontainers.ContainerRequest{
 		Image:      image.Tag,

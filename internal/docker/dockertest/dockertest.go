@@ -2,6 +2,7 @@
 package dockertest
 
 import (
+	"context"
 	"strconv"
 	"testing"
 
@@ -31,7 +32,7 @@ func Containers(t testing.TB, pid int) []container.Summary {
 	t.Helper()
 	_, api := Engine(t)
 	filters := client.Filters{}.Add("label", docker.LabelProcess+"="+strconv.Itoa(pid))
-	listed, err := api.ContainerList(t.Context(), client.ContainerListOptions{All: true, Filters: filters})
+	listed, err := api.ContainerList(context.Background(), client.ContainerListOptions{All: true, Filters: filters})
 	require.NoError(t, err)
 	return listed.Items
 }

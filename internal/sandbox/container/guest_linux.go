@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -25,7 +26,7 @@ import (
 const everyOther = -1
 
 // serve is the first process of a sandbox's container.
-func serve(t *tunnel.Tunnel) {
+func serve(host *tunnel.Tunnel) {
 	if os.Getpid() != 1 {
 		panic("a sandbox's guest must be the first process of a container") // or everyOther would mean the host's
 	}
@@ -33,8 +34,26 @@ func serve(t *tunnel.Tunnel) {
 	_ = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)
 	signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM)
 
+	var ended atomic.Bool // the latest job's command has, and so have all the processes that it started
+	wipe.Handle(host, func(tunnel.None) (tunnel.None, error) {
+		if !ended.Swap(false) {
+			return false, errors.New("the command has not ended")
+		}
+		return true, wipeContainer()
+	})
+	host.Serve(streamJob, func(conn net.Conn) {
+		t := tunnel.Guest(conn)
+		serveJob(t, &ended)
+		<-t.Context().Done()
+	})
+}
+
+func serveJob(t *tunnel.Tunnel, ended *atomic.Bool) {
 	placed := receiveTree(t, streamPayloads, sandbox.Root, docker.MaxMemory)
-	run.Handle(t, func(c command) (int, error) { return execute(t, c, placed) })
+	run.Handle(t, func(c command) (int, error) {
+		defer ended.Store(true)
+		return execute(t, c, placed)
+	})
 	terminate.Handle(t, func(tunnel.None) (tunnel.None, error) { return true, unix.Kill(everyOther, unix.SIGTERM) })
 	kill.Handle(t, func(tunnel.None) (tunnel.None, error) { return true, unix.Kill(everyOther, unix.SIGKILL) })
 	fetch.Handle(t, func(names []string) (tunnel.None, error) {
@@ -53,7 +72,12 @@ func execute(t *tunnel.Tunnel, c command, placed error) (int, error) {
 		Args: c.Argv, Env: append(os.Environ(), c.Env...), Dir: sandbox.Root,
 		Stdin: stdin, Stdout: stdout, Stderr: stderr, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
-	err := cmp.Or(placed, inErr, outErr, errErr, offerGateway(t, c))
+	proxy, listenErr := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", sandbox.ProxyPort))
+	if listenErr == nil {
+		defer proxy.Close()
+		go relay.Serve(t.Context(), proxy, sandbox.IdentifyCallers(tellCallers(t.Dialer(streamGateway)), c.Programs, os.Getpid))
+	}
+	err := cmp.Or(placed, inErr, outErr, errErr, listenErr, os.WriteFile(caFile, c.CA, 0o444))
 	if err == nil {
 		cmd.Path, err = sandbox.LookPath(c.Argv[0], cmd.Env)
 	}
@@ -63,18 +87,10 @@ func execute(t *tunnel.Tunnel, c command, placed error) (int, error) {
 	if err = errors.Join(err, stdin.Close(), stdout.Close(), stderr.Close()); err != nil {
 		return 0, err
 	}
+	defer func() { _ = cmd.Process.Release() }()
 	status := seal.Reap(cmd.Process.Pid)
 	_ = unix.Kill(everyOther, unix.SIGKILL) // there may be none
 	return status, nil
-}
-
-func offerGateway(t *tunnel.Tunnel, c command) error {
-	l, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", sandbox.ProxyPort))
-	if err != nil {
-		return err
-	}
-	go relay.Serve(t.Context(), l, sandbox.IdentifyCallers(tellCallers(t.Dialer(streamGateway)), c.Programs, os.Getpid))
-	return os.WriteFile(caFile, c.CA, 0o444)
 }
 
 // pipeFrom returns a pipe that yields what a stream does.

@@ -28,7 +28,7 @@ var kit = strings.Fields(`sh bash env cat chmod cp cut date dirname basename ech
 
 // prepare returns the image for a spec, and the command as it is run there.
 func (r runner) prepare(ctx context.Context, spec sandbox.Spec) (docker.Image, command, error) {
-	contents := docker.Contents{Base: cmp.Or(spec.Image, os.Getenv(EnvImage))}
+	contents := docker.Contents{Base: spec.Image}
 	cmd := command{Argv: slices.Clone(spec.Argv)}
 	isSelf := r.isSelf(spec.Argv[0], contents.Base != "")
 	if contents.Base == "" {

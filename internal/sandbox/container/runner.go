@@ -69,6 +69,7 @@ func (r runner) Run(ctx context.Context, spec sandbox.Spec) (err error) {
 	if err := sandbox.Stage(staged, spec.Payloads); err != nil {
 		return err
 	}
+	spec.Image = cmp.Or(spec.Image, os.Getenv(EnvImage))
 	image, cmd, err := r.prepare(ctx, spec)
 	if err != nil {
 		return err
@@ -78,13 +79,13 @@ func (r runner) Run(ctx context.Context, spec sandbox.Spec) (err error) {
 	cmd.CA, cmd.Programs = spec.Proxy.CA, spec.Proxy.Programs
 	spec.Proxy.Dial = hearCallers(spec.Proxy.Dial)
 
-	box, err := r.engine.Start(ctx, image, role, sandbox.Root, sandbox.Home, "/tmp", "/run")
+	box, err := r.openJob(ctx, image, spec.Image != "")
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, box.Close()) }()
+	defer func() { err = errors.Join(err, box.end()) }()
 	if err := sendTree(box.Tunnel, streamPayloads, staged, []string{"."}); err != nil {
-		return box.Explain(err)
+		return box.explain(err)
 	}
 	stopRelay := spec.Proxy.Relay(box.Listen(streamGateway))
 	err = supervise(ctx, box, cmd, spec)
@@ -92,12 +93,12 @@ func (r runner) Run(ctx context.Context, spec sandbox.Spec) (err error) {
 }
 
 // supervise runs the command with the spec's streams and time limit.
-func supervise(ctx context.Context, box *docker.Container, cmd command, spec sandbox.Spec) error {
+func supervise(ctx context.Context, box job, cmd command, spec sandbox.Spec) error {
 	ctx, cancel := spec.Limit(ctx)
 	defer cancel()
 	drained, err := connect(box.Tunnel, spec)
 	if err != nil {
-		return box.Explain(err)
+		return box.explain(err)
 	}
 	over, ended := context.WithCancel(context.Background())
 	defer ended()
@@ -107,7 +108,7 @@ func supervise(ctx context.Context, box *docker.Container, cmd command, spec san
 	case !stopped():
 		err = context.Cause(ctx)
 	case err != nil && box.Context().Err() != nil:
-		err = box.Explain(err)
+		err = box.explain(err)
 	case err == nil && status != 0:
 		err = &sandbox.ExitError{Status: status}
 	}
@@ -166,7 +167,7 @@ func (w lockedWriter) Write(p []byte) (int, error) {
 }
 
 // collect copies the outputs to a folder of the host as they are, links and all, for Collect to judge.
-func collect(box *docker.Container, outputs []sandbox.Output) (err error) {
+func collect(box job, outputs []sandbox.Output) (err error) {
 	if len(outputs) == 0 {
 		return nil
 	}
