@@ -35,8 +35,6 @@ type Details struct {
 	Docs string `json:"docs"`
 	// Status is the lowest status of a success.
 	Status int `json:"status"`
-	// NoApps is set when an installation's token cannot call the operation.
-	NoApps bool `json:"noApps,omitempty"`
 	// Query has a property for each parameter.
 	Query *Schema `json:"query,omitempty"`
 	// Body is nil unless the operation takes JSON.
@@ -80,7 +78,9 @@ func plainTemplate(path string) string {
 }
 
 // Operations returns every operation, in order of path.
-var Operations = sync.OnceValue(func() []*Operation {
+var Operations = sync.OnceValue(parseTable)
+
+func parseTable() []*Operation {
 	var all []*Operation
 	for line := range strings.Lines(table) {
 		if line[0] == '#' {
@@ -93,7 +93,7 @@ var Operations = sync.OnceValue(func() []*Operation {
 		all = append(all, op)
 	}
 	return all
-})
+}
 
 // Lookup returns the operation that has an id, or nil.
 func Lookup(id string) *Operation {

@@ -33,16 +33,18 @@ var unpublished = map[string][]string{
 }
 
 // Routes returns every route that names its repository by owner and name.
-var Routes = sync.OnceValue(func() []Route {
-	routes := make([]Route, 0, len(Operations())+16)
-	for _, op := range Operations() {
+var Routes = sync.OnceValue(func() []Route { return routesOf(Operations()) })
+
+func routesOf(ops []*Operation) []Route {
+	routes := make([]Route, 0, len(ops)+16)
+	for _, op := range ops {
 		routes = append(routes, Route{op, op.Path})
 		for _, path := range unpublished[op.ID] {
 			routes = append(routes, Route{op, repoPrefix + path})
 		}
 	}
 	return routes
-})
+}
 
 // node is a step of the paths' tree. A literal wins over a parameter.
 type node struct {
@@ -51,15 +53,17 @@ type node struct {
 	routes                 []Route
 }
 
-var root = sync.OnceValue(func() *node {
+var root = sync.OnceValue(func() *node { return newTree(Routes()) })
+
+func newTree(routes []Route) *node {
 	root := &node{}
-	for _, route := range Routes() {
+	for _, route := range routes {
 		end := root.descend(route.Path)
 		end.routes = append(end.routes, route)
 	}
 	*root.descend(repoByPrefix) = *root.descend(repoPrefix)
 	return root
-})
+}
 
 func (n *node) descend(template string) *node {
 	for segment := range strings.SplitSeq(template[1:], "/") {
@@ -103,6 +107,9 @@ type Match struct {
 // As on GitHub, HEAD goes where GET does, and POST stands in for PATCH where it has no other meaning.
 func Find(method, path string) (Match, bool) {
 	var m Match
+	if !strings.HasPrefix(path, "/") {
+		return m, false
+	}
 	if method == http.MethodHead {
 		method = http.MethodGet
 	}

@@ -31,7 +31,6 @@ type operation struct {
 	RequestBody  message
 	Responses    map[string]message
 	GitHub       struct {
-		EnabledForGitHubApps     *bool
 		RequestBodyParameterName string
 	} `json:"x-github"`
 }
@@ -107,7 +106,6 @@ func (d *description) details(op operation) contract.Details {
 	}
 	details := contract.Details{
 		Docs:     strings.TrimPrefix(op.ExternalDocs.URL, contract.DocsRoot),
-		NoApps:   op.GitHub.EnabledForGitHubApps != nil && !*op.GitHub.EnabledForGitHubApps,
 		Query:    d.query(op),
 		Body:     d.facts(op.RequestBody.Content["application/json"].Schema),
 		BareList: op.GitHub.RequestBodyParameterName,

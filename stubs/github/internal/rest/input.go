@@ -43,7 +43,7 @@ func (c *call) checkCredential() error {
 		return nil
 	case c.Caller.App != nil:
 		return forge.ErrBadCredentials("jwt-for-token", "%s takes an installation token, and this is the App's JWT", c.match.Op.ID)
-	case need == userOnly || c.Caller.Installation() != nil && c.match.Op.Details().NoApps:
+	case need == userOnly:
 		return c.Caller.RequireUser()
 	}
 	return nil

@@ -64,3 +64,13 @@ var operations = sync.OnceValue(func() table {
 	}
 	return t
 })
+
+// Modelled returns the id of each modelled operation, with what it asks of a credential: nothing,
+// "App JWT", "user token", or an App's permissions.
+func Modelled() map[string]forge.Need {
+	accepts := map[string]forge.Need{}
+	for id, op := range operations() {
+		accepts[id] = op.accepts
+	}
+	return accepts
+}
