@@ -4,7 +4,7 @@ export CGO_ENABLED ?= 0
 # e2e/sdk is a module of its own, which keeps the providers' SDKs out of our users' dependencies.
 MODULES := . e2e/sdk
 
-.PHONY: build demo test race lint cross dist download test-vertex-gemini-opencode test-hypershell-haiku
+.PHONY: bench build demo test race lint cross dist download test-vertex-gemini-opencode test-hypershell-haiku
 
 build:
 	go build -o bin/ ./cmd/forgerig
@@ -18,6 +18,10 @@ test:
 
 race:
 	CGO_ENABLED=1 go test -race -shuffle=on ./ledger ./harness/... ./stubs/... ./internal/gateway/... ./internal/proxy
+
+# ROW=REGEXP runs only some rows, and BENCH_FLAGS adds flags; see docs/benchmarks.md.
+bench:
+	scripts/bench.sh -row '$(ROW)' $(BENCH_FLAGS)
 
 lint:
 	for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run ./...) || exit; done

@@ -13,14 +13,8 @@ debian_packages=(python3-github ripgrep)
 tools=${FORGERIG_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/forgerig/tools}
 mkdir -p "$tools/bin"
 
-# once NAME CMD... runs CMD unless it has already succeeded with the same arguments.
-once() {
-  local stamp=$tools/.$1.done
-  shift
-  [ "$(cat "$stamp" 2>/dev/null)" = "$*" ] && return
-  "$@" >&2
-  echo "$*" >"$stamp"
-}
+# shellcheck source=scripts/once.sh
+. "$(dirname "$0")/once.sh"
 
 once conda micromamba create --yes --quiet --prefix "$tools/conda" --override-channels --channel conda-forge "${conda_packages[@]}"
 ln -sf "$tools/conda/bin/gh" "$tools/conda/bin/actionlint" "$tools/bin/"
