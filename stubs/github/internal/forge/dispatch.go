@@ -43,7 +43,7 @@ func (f *Forge) Dispatch(c *Caller, repo *Repo, eventType string, payload json.R
 	if len(payload) >= maxClientPayload {
 		return Refuse(KindInvalid, "payload-too-large", "client_payload is too large").Because("it has %d bytes, and must be under 64 KB", len(payload))
 	}
-	f.emit(RepoDispatched{c.change(repo, eventType), payload})
+	f.dispatch(RepoDispatched{c.change(repo, eventType), payload})
 	return nil
 }
 
@@ -68,7 +68,7 @@ func (f *Forge) DispatchWorkflow(c *Caller, repo *Repo, file, ref string, inputs
 	if problem != "" {
 		return Refuse(KindInvalid, "workflow-inputs", problem)
 	}
-	f.emit(WorkflowDispatched{c.change(repo, ""), path, names[0], inputs})
+	f.dispatch(WorkflowDispatched{c.change(repo, ""), path, names[0], inputs})
 	return nil
 }
 
@@ -118,4 +118,10 @@ func completeInputs(declared map[string]gjson.Result, given map[string]string) (
 		inputs[name] = value
 	}
 	return inputs, ""
+}
+
+// dispatch keeps the event, which is all that there is of a dispatch, and emits it.
+func (f *Forge) dispatch(event Event) {
+	f.dispatches = append(f.dispatches, event)
+	f.emit(event)
 }

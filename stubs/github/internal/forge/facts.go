@@ -2,6 +2,7 @@ package forge
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,7 +12,7 @@ import (
 // Facts describes the state as a person would see it, for comparing one run with another.
 func (f *Forge) Facts() []stubs.Fact {
 	var facts []stubs.Fact
-	for _, object := range f.nodes {
+	for _, object := range slices.AppendSeq(slices.Clone(f.dispatches), maps.Values(f.nodes)) {
 		if fact, ok := factOf(object); ok {
 			facts = append(facts, fact)
 		}
@@ -29,7 +30,7 @@ func (f *Forge) Facts() []stubs.Fact {
 // Created counts what was ever created, deleted or not, by the place of its fact.
 func (f *Forge) Created() map[string]int {
 	created := map[string]int{}
-	for _, object := range f.created {
+	for _, object := range slices.Concat(f.created, f.dispatches) {
 		if fact, ok := factOf(object); ok {
 			created[fact.Place]++
 		}
@@ -63,6 +64,20 @@ func factOf(object any) (stubs.Fact, bool) {
 		return fact("a label in "+o.Repo.FullName(), "%s %s %s", o.Name, o.Color, o.Description)
 	case *Milestone:
 		return fact("a milestone in "+o.Repo.FullName(), "%s: %s: %s", o.State, o.Title, o.Description)
+	case *CheckRun:
+		return fact("a check run in "+o.Suite.Repo.FullName(), "%s %s %s, %d annotations: %s: %s", o.Name, o.Status, o.Conclusion, len(o.Annotations), o.Title, o.Summary)
+	case *Status:
+		return fact("a commit status in "+o.Repo.FullName(), "%s %s: %s", o.Context, o.State, o.Description)
+	case *Release:
+		return fact("a release of "+o.Repo.FullName(), "%s, draft %t, prerelease %t: %s: %s", o.Tag, o.Draft, o.Prerelease, o.Name, o.Body)
+	case *Asset:
+		return fact("a release asset of "+o.Release.Repo.FullName(), "%s %s", o.Name, o.Digest)
+	case *Invitation:
+		return fact("an invitation to "+o.Repo.FullName(), "%s", o.Invitee.Login)
+	case RepoDispatched:
+		return fact("a repository dispatch in "+o.Repo.FullName(), "%s", o.Action)
+	case WorkflowDispatched:
+		return fact("a workflow dispatch in "+o.Repo.FullName(), "%s", o.Workflow)
 	case *Reaction:
 		return fact("a reaction by "+o.Author.Login, "%s", o.Content)
 	}

@@ -42,7 +42,8 @@ type Forge struct {
 	subscribers []func(Event)
 	lastID      map[string]int64
 	nodes       map[string]any
-	created     []any               // every object that got a node id, in order
+	created     []any // every object that got a node id, in order
+	dispatches  []any
 	accounts    map[string]*Account // by login in lower case
 	repos       map[string]*Repo    // by full name in lower case, earlier names included
 	tokens      sync.Map            // from value to *Token
