@@ -105,8 +105,8 @@ func (s *Session) await(p *process) {
 	s.lastStatus = p.status
 	s.background = slices.DeleteFunc(s.background, func(other *process) bool { return other == p })
 	s.Check(err)
-	if p.status == 0 {
-		s.noteSuccess(s.current)
+	if p.status == 0 || !p.signalled.Load() { // a program that the script stopped has reported nothing
+		s.noteEnding(s.current, p.status != 0)
 	}
 }
 

@@ -63,11 +63,11 @@ func (run *sweptRun) arm(ctx context.Context, rig *harness.Rig) (context.Context
 	return ctx, rig.Run(ctx, harness.Command{Args: run.Target.Command(run.Kind)}, io.Discard)
 }
 
-// noteSuccess keeps the state of the forge when a program has succeeded, or the script has for line 0.
+// noteEnding keeps the state of the forge when a program has ended as the script expects, or the script has for line 0.
 // While another program runs, that state is a matter of chance.
-func (s *Session) noteSuccess(line int) {
+func (s *Session) noteEnding(line int, failed bool) {
 	if s.traced != nil && (line == 0 || len(s.background) == 0) {
-		s.traced.Successes = append(s.traced.Successes, sweep.Success{Line: line, Facts: s.Rig.Facts()})
+		s.traced.Endings = append(s.traced.Endings, sweep.Ending{Line: line, Failed: failed, Facts: s.Rig.Facts()})
 	}
 }
 
@@ -75,7 +75,7 @@ func (s *Session) noteSuccess(line int) {
 func (s *Session) finishTrace(run *sweptRun) {
 	t, record := s.traced, s.Rig.Ledger()
 	if !s.reporter.failed && !slices.ContainsFunc(s.background, func(p *process) bool { return p.failure != nil }) {
-		s.noteSuccess(0)
+		s.noteEnding(0, false)
 	}
 	if cause := context.Cause(s.ctx); cause != nil && s.reporter.failed {
 		t.TimedOut, _, _ = strings.Cut(s.result.Message, "\n")

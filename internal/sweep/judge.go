@@ -30,8 +30,8 @@ const maxListed = 3
 
 // Trace is what one run did.
 type Trace struct {
-	// Successes are the moments at which the program said that all was well, in order.
-	Successes []Success `json:"successes"`
+	// Endings are the moments at which a program ended as the script expects, in order.
+	Endings []Ending `json:"endings"`
 	// Created counts what was ever created, by its place.
 	Created map[string]int `json:"created"`
 	// Requests counts the program's requests by method and target.
@@ -45,11 +45,13 @@ type Trace struct {
 	Fired bool `json:"fired"`
 }
 
-// Success is the state of the forge when a program succeeded.
-type Success struct {
+// Ending is the state of the forge when a program ended.
+type Ending struct {
 	// Line is the script's line, or 0 for its end.
-	Line  int          `json:"line"`
-	Facts []stubs.Fact `json:"facts"`
+	Line int `json:"line"`
+	// Failed is set for a program that failed, under a !.
+	Failed bool         `json:"failed"`
+	Facts  []stubs.Fact `json:"facts"`
 }
 
 // Violation is a rule that a run broke.
@@ -99,16 +101,19 @@ func damage(clean, swept *Trace, cleanAgain func() *Trace) []string {
 	if swept.FailedDeliveries > clean.FailedDeliveries {
 		return nil
 	}
-	for _, success := range swept.Successes {
-		want, ok := clean.factsAt(success.Line)
-		if !ok || len(differences(want, success.Facts, nil)) == 0 {
+	for _, ending := range swept.Endings {
+		want, ok := clean.factsAt(ending.Line)
+		if !ok || len(differences(want, ending.Facts, nil)) == 0 {
 			continue
 		}
-		again, _ := cleanAgain().factsAt(success.Line)
-		if details := differences(want, success.Facts, again); len(details) > 0 {
+		again, _ := cleanAgain().factsAt(ending.Line)
+		if details := differences(want, ending.Facts, again); len(details) > 0 {
+			if ending.Failed {
+				return nil // the damage came with a loud failure, and later programs inherit it
+			}
 			when := "the script ended well"
-			if success.Line > 0 {
-				when = fmt.Sprintf("the program on line %d succeeded", success.Line)
+			if ending.Line > 0 {
+				when = fmt.Sprintf("the program on line %d succeeded", ending.Line)
 			}
 			details[0] = when + ", but " + details[0]
 			return details
@@ -118,9 +123,9 @@ func damage(clean, swept *Trace, cleanAgain func() *Trace) []string {
 }
 
 func (t *Trace) factsAt(line int) ([]stubs.Fact, bool) {
-	for _, success := range t.Successes {
-		if success.Line == line {
-			return success.Facts, true
+	for _, ending := range t.Endings {
+		if ending.Line == line {
+			return ending.Facts, true
 		}
 	}
 	return nil, false

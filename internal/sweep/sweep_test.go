@@ -58,9 +58,9 @@ func TestPlan_TakesTheFirstTwoAndTheLastOfASeries(t *testing.T) {
 }
 
 func succeeded(texts ...string) *Trace {
-	t := &Trace{Successes: []Success{{Line: 1}}, Created: map[string]int{"a comment": len(texts)}, Requests: map[string]int{"GET /": 1}}
+	t := &Trace{Endings: []Ending{{Line: 1}}, Created: map[string]int{"a comment": len(texts)}, Requests: map[string]int{"GET /": 1}}
 	for _, text := range texts {
-		t.Successes[0].Facts = append(t.Successes[0].Facts, stubs.Fact{Place: "a comment", Text: text})
+		t.Endings[0].Facts = append(t.Endings[0].Facts, stubs.Fact{Place: "a comment", Text: text})
 	}
 	return t
 }
