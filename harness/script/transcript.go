@@ -2,14 +2,17 @@ package script
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
 // What a failure shows, unless the run is verbose.
 const (
-	shownRequests = 12
-	shownLines    = 200
-	shownColumns  = 1000
+	shownRequests    = 12
+	shownTroubles    = 4
+	searchedRequests = 10_000
+	shownLines       = 200
+	shownColumns     = 1000
 )
 
 // shorten keeps the start and the end of a long transcript, and the start of each long line.
@@ -41,19 +44,39 @@ func withoutEnvironment(log string, lines []line) string {
 	return log
 }
 
+// traffic lists the last requests and, since a failure's cause may lie further back, the last few
+// before them that were refused or broken.
 func (s *Session) traffic() string {
 	record := s.Rig.Ledger()
-	var lines []string
-	first := 1
-	if hidden := record.Len() - shownRequests; hidden > 0 && !s.reporter.verbose {
-		first, lines = hidden+1, []string{fmt.Sprintf("  (%d earlier)", hidden)}
-	}
-	for seq := first; seq <= record.Len(); seq++ {
-		e := record.Get(seq)
-		lines = append(lines, fmt.Sprintf("  #%d %s", seq, e.Summary()))
-		if e.Hint != "" && e.Check == "" {
-			lines = append(lines, "      note: "+e.Hint)
+	var shown []string
+	troubled, next := 0, record.Len()+1
+	gap := func(seq int) {
+		if hidden := next - seq - 1; hidden > 0 {
+			shown = append(shown, fmt.Sprintf("  (%d not shown)", hidden))
 		}
+		next = seq
 	}
-	return strings.Join(lines, "\n")
+	for seq := record.Len(); seq > 0; seq-- {
+		age := record.Len() - seq
+		recent := age < shownRequests || s.reporter.verbose
+		if !recent && (troubled == shownTroubles || age > searchedRequests) {
+			break
+		}
+		e := record.Get(seq)
+		if !recent {
+			if e.Rule == "" && e.Fault == "" {
+				continue
+			}
+			troubled++
+		}
+		gap(seq)
+		text := fmt.Sprintf("  #%d %s", seq, e.Summary())
+		if e.Hint != "" && e.Check == "" {
+			text += fmt.Sprintf("\n      note: %.*s", shownColumns, strings.Join(strings.Fields(e.Hint), " "))
+		}
+		shown = append(shown, text)
+	}
+	gap(0)
+	slices.Reverse(shown)
+	return strings.Join(shown, "\n")
 }

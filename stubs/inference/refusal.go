@@ -77,7 +77,7 @@ func (q *request) badJSON(err error) *refusal {
 
 func (q *request) refuse(r *refusal) {
 	note := q.note()
-	note.Rule, note.Hint, note.Check = r.rule, r.hint, r.check
+	note.Rule, note.Hint, note.Check = r.rule, cmp.Or(r.hint, r.message), r.check
 	if r.status == http.StatusNotImplemented {
 		// The SDKs of OpenAI and Anthropic would try a 501 again.
 		q.w.Header().Set("X-Should-Retry", "false")

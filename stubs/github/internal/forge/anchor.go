@@ -124,6 +124,14 @@ func (p *Pull) knowsCommit(sha string) bool {
 	})
 }
 
+// foreignCommitHint explains a commit_id that knowsCommit refuses.
+func (p *Pull) foreignCommitHint(sha string) string {
+	if merged, err := p.testMerge(); err == nil && merged == sha {
+		return "commit_id is the test merge commit, which is not part of the pull request; the head is " + p.HeadSHA
+	}
+	return fmt.Sprintf("commit_id is %q, and the head is %s", sha, p.HeadSHA)
+}
+
 func (p *Pull) at(commit string) (revision, error) {
 	at := revision{commit: commit, mergeBase: p.MergeBase}
 	if commit != p.HeadSHA {

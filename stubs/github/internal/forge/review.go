@@ -102,7 +102,7 @@ func (f *Forge) CreateReview(c *Caller, pull *Pull, from NewReview) (*Review, er
 	case !gitstore.IsID(commit):
 		return nil, Unprocessable("review-commit", "Variable $commitOID of type GitObjectID was provided invalid value").Because("commit_id must have all 40 digits")
 	case !pull.knowsCommit(commit):
-		return nil, Unprocessable("review-commit", "The commitOID is not part of the pull request").Because("the head is %s", pull.HeadSHA)
+		return nil, Unprocessable("review-commit", "The commitOID is not part of the pull request").Because("%s", pull.foreignCommitHint(commit))
 	case pull.PendingReview(c.Account) != nil:
 		return nil, Unprocessable("review-pending", "User can only have one pending review per pull request")
 	}

@@ -98,7 +98,7 @@ func (f *Forge) CreateReviewComment(c *Caller, pull *Pull, commit string, from N
 	if !pull.knowsCommit(commit) {
 		return nil, Invalid("review-commit",
 			threadField("end_commit_oid", "custom", "pull_request_review_thread.end_commit_oid is not part of the pull request"),
-			threadField("diff_hunk", "missing_field", "")).Because("commit_id is %q, and the head is %s", commit, pull.HeadSHA)
+			threadField("diff_hunk", "missing_field", "")).Because("%s", pull.foreignCommitHint(commit))
 	}
 	thread, err := pull.placeOne(commit, from)
 	if err != nil {

@@ -3,6 +3,7 @@ package rest
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -46,6 +47,14 @@ type reply struct {
 	// needs and hint are for the ledger.
 	needs forge.Need
 	hint  string
+}
+
+// note tells the ledger of something in a successful answer that clients often misread.
+func (c *call) note(format string, args ...any) {
+	if c.reply.hint != "" {
+		c.reply.hint += "; "
+	}
+	c.reply.hint += fmt.Sprintf(format, args...)
 }
 
 // param returns a decoded parameter of the path.

@@ -153,6 +153,7 @@ func (s snapshot) file(entry gitstore.Entry) error {
 		wire.Target = string(data)
 	case len(data) > maxInlineContent:
 		wire.Content, wire.Encoding = new(""), "none"
+		s.note("content is empty, since the file is over 1 MB; the raw media type gives its bytes")
 	default:
 		wire.Content, wire.Encoding = new(wrappedBase64(data)), "base64"
 	}

@@ -34,6 +34,9 @@ func mergePull(c *call, pull *forge.Pull) error {
 	if err := c.Forge.MergePull(c.Caller, pull, options); err != nil {
 		return err
 	}
+	if options.SHA == "" {
+		c.note("the request has no sha, so it merged whatever the head was by then: %s", pull.HeadSHA)
+	}
 	return c.ok(struct {
 		SHA     string `json:"sha"`
 		Merged  bool   `json:"merged"`

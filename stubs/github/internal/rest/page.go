@@ -81,6 +81,9 @@ func (c *call) windowOf(total, usual int) (from, to int) {
 	add(number != last, last, "last")
 	add(number > 1, 1, "first")
 	c.reply.link = strings.Join(links, ", ")
+	if number == 1 && last > 1 {
+		c.note("this is page 1 of %d, with %d of the %d items; the Link header leads to the rest", last, size, total)
+	}
 	return min((number-1)*size, total), min(number*size, total)
 }
 

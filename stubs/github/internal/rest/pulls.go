@@ -85,7 +85,9 @@ func getPull(c *call, pull *forge.Pull) error {
 	if err != nil {
 		return err
 	}
-	c.reply.volatile = state.State == forge.MergeUnknown && pull.IsOpen()
+	if c.reply.volatile = state.State == forge.MergeUnknown && pull.IsOpen(); c.reply.volatile {
+		c.note("mergeable is null, which means not yet known; a later read has it")
+	}
 	wire, err := c.pullAt(pull, state)
 	return cmp.Or(err, c.ok(wire))
 }
@@ -111,7 +113,11 @@ func listPullFiles(c *call, pull *forge.Pull) error {
 	if err != nil {
 		return err
 	}
-	return c.ok(c.files(c.repo, page(c, firstOf(diff.Files, forge.MaxPullFiles)), pull.MergeBase, pull.HeadSHA))
+	files := c.files(c.repo, page(c, firstOf(diff.Files, forge.MaxPullFiles)), pull.MergeBase, pull.HeadSHA)
+	if i := slices.IndexFunc(files, func(file File) bool { return file.Patch == "" }); i >= 0 {
+		c.note("%s has no patch, like any file that is binary, large, empty or only renamed", files[i].Filename)
+	}
+	return c.ok(files)
 }
 
 func firstOf[T any](items []T, limit int) []T { return items[:min(len(items), limit)] }

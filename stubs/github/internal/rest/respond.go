@@ -44,7 +44,13 @@ func Explain(r *http.Request, err error) *forge.Error {
 		refusal = forge.Refuse(http.StatusInternalServerError, "stub-failure", "Server Error").Because("the GitHub stub failed: %v", err)
 	}
 	entry := ledger.EntryOf(r.Context())
-	entry.Rule, entry.Hint = refusal.Rule, cmp.Or(refusal.Hint, entry.Hint)
+	entry.Rule = refusal.Rule
+	if refusal.Hint != "" {
+		entry.Hint = refusal.Hint
+	} else {
+		// Many clients drop the body of an error, and with it the cause.
+		entry.Hint = strings.TrimSuffix(refusal.Error()+"; "+entry.Hint, "; ")
+	}
 	if !ok || refusal.Kind == forge.KindUnmodelled {
 		entry.Check = ledger.CheckUnmodelled
 	}

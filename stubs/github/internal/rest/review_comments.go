@@ -108,9 +108,14 @@ func listReviewComments(c *call, comments []*forge.ReviewComment) error {
 		slices.SortStableFunc(comments, func(a, b *forge.ReviewComment) int { return a.UpdatedAt.Compare(b.UpdatedAt) })
 	}
 	if sort != "" && c.query.Get("direction") == "desc" {
-		return c.ok(each(pageBackwards(c, comments), c.ReviewComment))
+		comments = pageBackwards(c, comments)
+	} else {
+		comments = page(c, comments)
 	}
-	return list(c, comments, c.ReviewComment)
+	if i := slices.IndexFunc(comments, func(comment *forge.ReviewComment) bool { return comment.Thread.Outdated }); i >= 0 {
+		c.note("a comment on %s is outdated, so its line is null; original_line stays", comments[i].Thread.Path)
+	}
+	return c.ok(each(comments, c.ReviewComment))
 }
 
 func createReviewComment(c *call, pull *forge.Pull) error {

@@ -111,6 +111,9 @@ func createReview(c *call, pull *forge.Pull) error {
 	if err != nil {
 		return err
 	}
+	if review.State == forge.ReviewPending {
+		c.note("the request has no event, so the review is pending, and only its author sees it")
+	}
 	return c.ok(c.Review(review))
 }
 
