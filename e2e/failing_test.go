@@ -37,13 +37,20 @@ func TestFailing(t *testing.T) {
 }
 
 func pinnedLines(t *testing.T, path string) []string {
+	lines := archivedLines(t, path, "must-fail")
+	require.Greater(t, len(lines), 1, "%s: must-fail needs a status and a message", path)
+	return lines
+}
+
+// archivedLines returns the lines of one file of a scenario, which must not be empty.
+func archivedLines(t *testing.T, path, name string) []string {
 	archive, err := txtar.ParseFile(path)
 	require.NoError(t, err)
 	for _, file := range archive.Files {
-		if lines := strings.Split(strings.TrimSpace(string(file.Data)), "\n"); file.Name == "must-fail" && len(lines) > 1 {
-			return lines
+		if text := strings.TrimSpace(string(file.Data)); file.Name == name && text != "" {
+			return strings.Split(text, "\n")
 		}
 	}
-	require.FailNow(t, "no must-fail file with a status and a message", path)
+	require.FailNow(t, "no file named "+name, path)
 	return nil
 }
