@@ -29,6 +29,8 @@ type Config struct {
 	// System is the trusted instruction, and may be empty. Prompt is the task.
 	System, Prompt string
 	Tools          []Tool
+	// Servers add their tools to Tools.
+	Servers []MCPServer
 	// MaxSteps bounds the requests to the model. Zero means DefaultMaxSteps.
 	MaxSteps int
 }
@@ -47,6 +49,8 @@ type Result struct {
 	Title, Output string
 	// Failed is the like of a command's exit status 1.
 	Failed bool
+	// Limit, if it is set, replaces the usual bound on Output.
+	Limit int
 }
 
 // Run asks the model and runs its tools until it stops. An error is printed as an event too.
@@ -64,6 +68,13 @@ func Run(ctx context.Context, config Config, out io.Writer) error {
 }
 
 func loop(ctx context.Context, config Config, stream *events.Writer) error {
+	for _, server := range config.Servers {
+		link, err := server.addTo(ctx, &config)
+		defer link.close()
+		if err != nil {
+			return err
+		}
+	}
 	talk, err := config.Model.start(config.System, config.Prompt, config.Tools)
 	if err != nil {
 		return err
@@ -128,8 +139,8 @@ func runCall(ctx context.Context, tools []Tool, call call) (state events.State, 
 		return state, true
 	}
 	state.Status, state.Title, state.Output = events.StatusCompleted, result.Title, result.Output
-	if len(result.Output) > maxToolOutput {
-		state.Output = strings.ToValidUTF8(result.Output[:maxToolOutput], "") + "\n[cut off here: ask for less at a time]"
+	if limit := cmp.Or(result.Limit, maxToolOutput); len(result.Output) > limit {
+		state.Output = strings.ToValidUTF8(result.Output[:limit], "") + "\n[cut off here: ask for less at a time]"
 		state.Metadata.Truncated = true
 	}
 	state.Metadata.Exit = json.RawMessage("0")

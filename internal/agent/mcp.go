@@ -88,7 +88,7 @@ func (s MCPServer) addTo(ctx context.Context, config *Config) (*mcpLink, error) 
 		tool.Run = func(ctx context.Context, arguments json.RawMessage) (Result, error) {
 			return link.call(ctx, offered.Name, arguments)
 		}
-		config.Tools = append(config.Tools, tool)
+		config.Tools = append(slices.Clip(config.Tools), tool)
 	}
 	if instructions := link.session.InitializeResult().Instructions; instructions != "" {
 		// They are the server's words, and so have no place among the trusted instructions.

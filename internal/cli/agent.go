@@ -22,6 +22,7 @@ type agentFlags struct {
 	config     agent.Config
 	systemFile string
 	files      []string
+	servers    []string
 }
 
 func newAgentCommand() *cobra.Command {
@@ -32,7 +33,9 @@ func newAgentCommand() *cobra.Command {
 		Long: `Run the bundled agent, and print OpenCode's JSON event stream.
 
 It calls GitHub at GITHUB_API_URL with GITHUB_TOKEN. Behind the gateway it needs no model key;
-with --base-url it sends OPENAI_API_KEY, or ANTHROPIC_API_KEY for --api messages.`,
+with --base-url it sends OPENAI_API_KEY, or ANTHROPIC_API_KEY for --api messages.
+
+Each --mcp NAME=URL adds the tools of an MCP server, whose bearer token is in NAME_MCP_TOKEN.`,
 		RunE: func(command *cobra.Command, args []string) error {
 			config, err := flags.resolve(args, command.InOrStdin())
 			if err != nil {
@@ -48,6 +51,7 @@ with --base-url it sends OPENAI_API_KEY, or ANTHROPIC_API_KEY for --api messages
 	set.IntVar(&flags.config.MaxSteps, "max-steps", agent.DefaultMaxSteps, "the most requests to the model")
 	set.StringVar(&flags.systemFile, "system", "", "a `file` of standing instructions")
 	set.StringArrayVarP(&flags.files, "file", "f", nil, "a `file` to append to the prompt, or - for standard input (repeatable)")
+	set.StringArrayVar(&flags.servers, "mcp", nil, "an MCP server whose tools to add, as `NAME=URL` (repeatable)")
 	return command
 }
 
@@ -80,6 +84,13 @@ func (f agentFlags) resolve(args []string, stdin io.Reader) (agent.Config, error
 		return config, err
 	}
 	config.Tools = []agent.Tool{agent.ReadFile(dir), agent.GitHubAPI(root, cmp.Or(os.Getenv("GITHUB_TOKEN"), os.Getenv("GH_TOKEN")), nil)}
+	for _, text := range f.servers {
+		server, err := agent.ParseMCPServer(text, os.Getenv)
+		if err != nil {
+			return config, err
+		}
+		config.Servers = append(config.Servers, server)
+	}
 	return config, config.Model.Validate()
 }
 

@@ -2,11 +2,9 @@ package cli
 
 import (
 	"crypto/rand"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -21,9 +19,10 @@ import (
 const minGatewayToken = 16
 
 type gatewayFlags struct {
-	listen, envFile, certFile, keyFile string
-	oidc                               gateway.OIDC
-	hostLoopback                       bool
+	listenFlags
+	envFile      string
+	oidc         gateway.OIDC
+	hostLoopback bool
 }
 
 func newGatewayCommand() *cobra.Command {
@@ -37,17 +36,14 @@ func newGatewayServer(use, short string) *cobra.Command {
 	var f gatewayFlags
 	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: f.serve}
 	flags := cmd.Flags()
-	flags.StringVar(&f.listen, "listen", "127.0.0.1:0", "the `address` to serve on; any but loopback needs TLS")
+	f.register(cmd, "127.0.0.1:0")
 	flags.StringVar(&f.envFile, "env-file", "", "write the gateway's URL and admin token to this `file` as export lines, once ready")
-	flags.StringVar(&f.certFile, "tls-cert", "", "the PEM `file` of the server's certificate")
-	flags.StringVar(&f.keyFile, "tls-key", "", "the PEM `file` of its key")
 	flags.StringVar(&f.oidc.Issuer, "oidc-issuer", "", "also accept tokens from the issuer at this `URL`")
 	flags.StringVar(&f.oidc.Audience, "oidc-audience", gateway.DefaultAudience, "the `audience` that tokens must have")
 	flags.StringVar(&f.oidc.RolesClaim, "oidc-roles-claim", gateway.DefaultRolesClaim, "the `claim` that lists a token's roles")
 	flags.StringVar(&f.oidc.AdminRole, "oidc-admin-role", gateway.DefaultAdminRole, "the `role` of platform admins")
 	flags.StringArrayVar(&f.oidc.AdminSubjects, "oidc-admin", nil, "a `subject` that is a platform admin whatever its roles")
 	flags.BoolVar(&f.hostLoopback, "host-loopback", false, "with OIDC, still let policies name "+policy.LoopbackHost)
-	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	return cmd
 }
 
@@ -101,28 +97,6 @@ func (f *gatewayFlags) config(cmd *cobra.Command) (gateway.Config, error) {
 		return config, fmt.Errorf("nobody could sign in: pass --env-file to be given a token, set %s, or pass --oidc-issuer", control.EnvToken)
 	}
 	return config, nil
-}
-
-func (f *gatewayFlags) open() (net.Listener, string, error) {
-	if f.certFile == "" {
-		if control.CheckURL("http://"+f.listen) != nil {
-			return nil, "", fmt.Errorf("--listen %s is not a loopback address and port, so it needs --tls-cert and --tls-key", f.listen)
-		}
-		l, err := net.Listen("tcp", f.listen)
-		if err != nil {
-			return nil, "", err
-		}
-		return l, "http://" + l.Addr().String(), nil
-	}
-	pair, err := tls.LoadX509KeyPair(f.certFile, f.keyFile)
-	if err != nil {
-		return nil, "", fmt.Errorf("read %s and %s: %w", f.certFile, f.keyFile, err)
-	}
-	l, err := tls.Listen("tcp", f.listen, &tls.Config{Certificates: []tls.Certificate{pair}})
-	if err != nil {
-		return nil, "", err
-	}
-	return l, "https://" + l.Addr().String(), nil
 }
 
 func newPolicyCommand() *cobra.Command {

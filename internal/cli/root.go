@@ -36,7 +36,7 @@ func newRoot() *cobra.Command {
 	}
 	addGroup(root, "Testing", newTestCommand(), newRunCommand(), newServeCommand(), newInitCommand())
 	addGroup(root, "Inside a rig", newRemoteCommands()...)
-	addGroup(root, "Review pipeline", newReviewCommand(), newAgentCommand(), newSmokeCommand(), newVertexTokenCommand())
+	addGroup(root, "Review pipeline", newReviewCommand(), newAgentCommand(), newForgeServerCommand(), newSmokeCommand(), newVertexTokenCommand())
 	addGroup(root, "Gateway", newGatewayCommand(), newWorkflowCommand())
 	addGroup(root, "Evidence", newCompareReports(), newWriteCIEvidence(), newMergeReports())
 	return root
