@@ -160,7 +160,7 @@ func TestRefusals(t *testing.T) {
 	c := start(t)
 	shop := func(selection string) string { return `{repository(owner:"acme",name:"shop"){` + selection + `}}` }
 	for query, want := range map[string]string{
-		`{viewer{nmae}}`:                                           "Field 'nmae' doesn't exist on type 'User'",
+		`{viewer{logn}}`:                                           "Field 'logn' doesn't exist on type 'User'",
 		`{viewer}`:                                                 "Field must have selections (field 'viewer' returns User but has no selections. Did you mean 'viewer { ... }'?)",
 		`{viewer(x:1){id}}`:                                        "Field 'viewer' doesn't accept argument 'x'",
 		`{user{id}}`:                                               "Field 'user' is missing required arguments: login",
