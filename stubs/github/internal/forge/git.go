@@ -40,8 +40,15 @@ func (f *Forge) openGit() error {
 	return nil
 }
 
-// Close releases nothing today: a git process lasts no longer than its request.
-func (f *Forge) Close() error { return nil }
+// Close releases the files that git storage has open.
+func (f *Forge) Close() error {
+	return f.Read(func() error {
+		for _, repo := range f.everyRepo {
+			repo.Objects.Close()
+		}
+		return nil
+	})
+}
 
 // createGit gives a new repository its storage: empty, or with the branches and tags of its Parent.
 func (f *Forge) createGit(repo *Repo) error {

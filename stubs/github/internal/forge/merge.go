@@ -142,7 +142,7 @@ func (p *Pull) DefaultMessage(method string) (title, body string) {
 	if method == MethodSquash {
 		titleFrom, bodyFrom = repo.SquashMergeCommitTitle, repo.SquashMergeCommitMessage
 	}
-	own := filter(p.Commits, func(commit *gitstore.Commit) bool { return !isMerge(commit) })
+	own := filter(p.Commits, func(commit *gitstore.Commit) bool { return !commit.IsMerge() })
 	switch title = fmt.Sprintf("%s (#%d)", issue.Title, issue.Number); {
 	case titleFrom == "MERGE_MESSAGE":
 		title = fmt.Sprintf("Merge pull request #%d from %s/%s", issue.Number, p.HeadRepo.Owner.Login, p.HeadRef)

@@ -84,7 +84,7 @@ func (p *Pull) rebasedTrees() ([]string, error) {
 	tree, err := p.objects().TreeOf(p.baseTip())
 	trees := make([]string, len(p.Commits))
 	for i, commit := range p.Commits {
-		if err == nil && !isMerge(commit) {
+		if err == nil && !commit.IsMerge() {
 			tree, err = p.objects().Pick(commit, tree)
 		}
 		trees[i] = tree

@@ -94,11 +94,15 @@ func protectedAs(kind Kind, prefix string) func(string) *Error {
 // clash returns a ref that stands in the way of a new one, as refs/heads/a does of refs/heads/a/b.
 func (r *Repo) clash(name string) string {
 	for other := range r.refs {
-		if strings.HasPrefix(other, name+"/") || strings.HasPrefix(name, other+"/") {
+		if isBelow(other, name) || isBelow(name, other) {
 			return other
 		}
 	}
 	return ""
+}
+
+func isBelow(name, folder string) bool {
+	return len(name) > len(folder) && name[len(folder)] == '/' && strings.HasPrefix(name, folder)
 }
 
 func refError(rule, message string) *Error { return Refuse(KindInvalid, rule, message) }

@@ -47,7 +47,7 @@ func (c *Caller) protectionAgainst(move refMove) (reasons []string) {
 	if move.new == "" {
 		return reasons
 	}
-	add(rules.LinearHistory && slices.ContainsFunc(move.gainedCommits, isMerge), reasonMergeCommit)
+	add(rules.LinearHistory && slices.ContainsFunc(move.gainedCommits, (*gitstore.Commit).IsMerge), reasonMergeCommit)
 	if !move.landsReadyPull(rules) {
 		add(rules.Reviews != nil, "Changes must be made through a pull request.")
 		unmet := move.repo.unmetChecks(rules, move.new, false)
@@ -55,8 +55,6 @@ func (c *Caller) protectionAgainst(move refMove) (reasons []string) {
 	}
 	return reasons
 }
-
-func isMerge(commit *gitstore.Commit) bool { return len(commit.Parents) > 1 }
 
 // landsReadyPull reports whether the move is the merge of a pull request that meets the rules,
 // made by hand and with nothing added.

@@ -1,7 +1,6 @@
 package gitstore
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
@@ -14,10 +13,8 @@ import (
 	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/cache"
 	"github.com/go-git/go-git/v5/plumbing/format/idxfile"
 	"github.com/go-git/go-git/v5/plumbing/format/objfile"
-	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 )
 
 // disk is the bare repository that the installed git works in. It reads back what git wrote there:
@@ -27,14 +24,9 @@ type disk struct {
 
 	mu      sync.Mutex
 	dir     string // empty until git is first needed
-	packs   []pack
-	deltas  cache.Object
+	packs   []*pack
+	reader  packReader
 	shallow []string // commits whose parents an imported clone lacks
-}
-
-type pack struct {
-	path  string
-	index *idxfile.MemoryIndex
 }
 
 // create makes the bare repository if it is not there yet. The caller holds mu.
@@ -75,10 +67,7 @@ func (d *disk) adopt(name string) (*idxfile.MemoryIndex, error) {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.packs = append(d.packs, pack{d.packPath(name) + ".pack", index})
-	if d.deltas == nil {
-		d.deltas = cache.NewObjectLRU(32 * cache.MiByte)
-	}
+	d.packs = append(d.packs, &pack{d.packPath(name) + ".pack", index})
 	return index, nil
 }
 
@@ -88,81 +77,45 @@ func (d *disk) isShallow(id string) bool {
 	return slices.Contains(d.shallow, id)
 }
 
-func (d *disk) read(id string) (found object, err error) {
-	err = d.open(id, func(kind Kind, size int64, content io.Reader) error {
-		found = object{kind, make([]byte, size)}
-		_, err := io.ReadFull(content, found.data)
-		return err
-	})
-	return found, err
-}
-
-func (d *disk) stat(id string) (kind Kind, size int64, err error) {
-	err = d.open(id, func(k Kind, n int64, _ io.Reader) error {
-		kind, size = k, n
-		return nil
-	})
-	return kind, size, err
-}
-
-type useObject func(kind Kind, size int64, content io.Reader) error
-
-func (d *disk) open(id string, use useObject) error {
+// read returns an object. With headOnly it may leave out the data, to spare the work of unpacking it.
+func (d *disk) read(id string, headOnly bool) (found object, size int64, err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.dir == "" || !IsID(id) {
-		return ErrNotFound
+		return found, 0, ErrNotFound
 	}
 	for _, p := range d.packs {
-		if offset, err := p.index.FindOffset(plumbing.NewHash(id)); err == nil {
-			return p.open(offset, d.deltas, use)
+		offset, err := p.index.FindOffset(plumbing.NewHash(id))
+		if err != nil {
+			continue
 		}
+		if err = d.reader.use(p); err == nil && headOnly {
+			found.kind, size, err = d.reader.stat(offset)
+		} else if err == nil {
+			found, err = d.reader.object(offset)
+		}
+		return found, size, err
 	}
-	return openLoose(filepath.Join(d.dir, "objects", id[:2], id[2:]), use)
+	found, err = readLoose(filepath.Join(d.dir, "objects", id[:2], id[2:]))
+	return found, int64(len(found.data)), err
 }
 
-// packFile gives an os.File the methods that go-git's files have besides.
-type packFile struct{ *os.File }
-
-func (packFile) Lock() error   { return nil }
-func (packFile) Unlock() error { return nil }
-
-func (p pack) open(offset int64, deltas cache.Object, use useObject) error {
-	file, err := os.Open(p.path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	found, err := packfile.NewPackfileWithCache(p.index, nil, packFile{file}, deltas, 0).GetByOffset(offset)
-	if err != nil {
-		return err
-	}
-	content, err := found.Reader()
-	if err != nil {
-		return err
-	}
-	defer content.Close()
-	return use(found.Type(), found.Size(), content)
-}
-
-func openLoose(path string, use useObject) error {
-	file, err := os.Open(path)
+func readLoose(path string) (found object, err error) {
+	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return ErrNotFound
+		return found, ErrNotFound
 	} else if err != nil {
-		return err
+		return found, err
 	}
-	defer file.Close()
-	content, err := objfile.NewReader(bufio.NewReader(file))
+	content, err := objfile.NewReader(bytes.NewReader(data))
 	if err != nil {
-		return err
+		return found, err
 	}
 	defer content.Close()
-	kind, size, err := content.Header()
-	if err != nil {
-		return err
+	if found.kind, _, err = content.Header(); err == nil {
+		found.data, err = io.ReadAll(content)
 	}
-	return use(kind, size, content)
+	return found, err
 }
 
 // withPrefix returns the packed objects whose ids start with prefix.

@@ -10,7 +10,7 @@ import (
 func (s *Store) FormatPatch(commits []*Commit) (string, error) {
 	var ids []string
 	for _, commit := range commits {
-		if len(commit.Parents) < 2 {
+		if !commit.IsMerge() {
 			ids = append(ids, commit.ID)
 		}
 	}
@@ -21,18 +21,18 @@ func (s *Store) FormatPatch(commits []*Commit) (string, error) {
 	if len(ids) == 1 {
 		return s.output(nil, append(args, "-1", ids[0])...)
 	}
-	revisions := ids[len(ids)-1] + "\n"
+	var revisions strings.Builder
 	inRange := map[string]bool{}
 	for _, commit := range commits {
 		for _, parent := range commit.Parents {
 			if !inRange[parent] {
-				revisions += "^" + parent + "\n"
+				revisions.WriteString("^" + parent + "\n")
 			}
 		}
 		inRange[commit.ID] = true
-		revisions += commit.ID + "\n"
+		revisions.WriteString(commit.ID + "\n")
 	}
-	return s.output(strings.NewReader(revisions), append(args, "--stdin")...)
+	return s.output(strings.NewReader(revisions.String()), append(args, "--stdin")...)
 }
 
 // Archive writes a commit's files, inside a folder, in the format "tar.gz" or "zip".

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+	"strings"
 )
 
 // generation is the length of the longest line of ancestors. Walks go by it and not by date,
@@ -134,9 +135,12 @@ func (s *Store) IsAncestor(ancestor, head string) (bool, error) {
 	return err == nil && comparison.Behind == 0, err
 }
 
-// Log yields head and its ancestors as `git log` does, newest first. With a path, it yields only
-// the commits that change it, and follows only a parent from which a merge took it.
+// Log yields head and its ancestors as `git log` does, newest first. A path, which may be empty,
+// leaves only the commits that change it.
 func (s *Store) Log(head, path string) iter.Seq2[*Commit, error] {
+	if path != "" {
+		return s.logPath(head, path)
+	}
 	return func(yield func(*Commit, error) bool) {
 		var queue []*Commit // the newest last
 		seen := map[string]bool{}
@@ -154,33 +158,31 @@ func (s *Store) Log(head, path string) iter.Seq2[*Commit, error] {
 				i, _ := slices.BinarySearchFunc(queue, commit, func(a, b *Commit) int { return a.Committer.When.Compare(b.Committer.When) })
 				queue = slices.Insert(queue, i, commit)
 			}
-			if len(queue) == 0 {
+			if len(queue) == 0 || !yield(queue[len(queue)-1], nil) {
 				return
 			}
-			commit := queue[len(queue)-1]
-			queue = queue[:len(queue)-1]
-			var changes bool
-			if next, changes = s.follow(commit, path); changes && !yield(commit, nil) {
-				return
-			}
+			next, queue = queue[len(queue)-1].Parents, queue[:len(queue)-1]
 		}
 	}
 }
 
-// follow returns the parents that the history of a path goes on with, and whether commit changes it.
-func (s *Store) follow(commit *Commit, path string) (parents []string, changes bool) {
-	if path == "" {
-		return commit.Parents, true
-	}
-	at := func(c *Commit) Entry {
-		entry, _ := s.Lookup(c.Tree, path) // a missing path compares as the zero entry
-		return entry
-	}
-	own := at(commit)
-	for _, id := range commit.Parents {
-		if parent, err := s.Commit(id); err == nil && at(parent) == own {
-			return []string{id}, false
+func (s *Store) logPath(head, path string) iter.Seq2[*Commit, error] {
+	return func(yield func(*Commit, error) bool) {
+		if !ValidPath(path) {
+			return
+		}
+		ids, err := s.logs.get(head, path, func() (string, int, error) {
+			out, err := s.output(nil, "--literal-pathspecs", "rev-list", head, "--", path)
+			return out, len(out), err
+		})
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		for id := range strings.FieldsSeq(ids) {
+			if !yield(s.Commit(id)) {
+				return
+			}
 		}
 	}
-	return commit.Parents, len(commit.Parents) > 0 || own.ID != ""
 }

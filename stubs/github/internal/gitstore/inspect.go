@@ -1,24 +1,19 @@
 package gitstore
 
-import (
-	"io/fs"
-	"strconv"
-	"strings"
-)
+import "io/fs"
 
-// Largest returns the largest of some objects. Many at once, git sizes them faster than reading would.
-func (s *Store) Largest(ids []string) (id string, size int64, err error) {
-	if len(ids) == 0 {
-		return "", 0, nil
-	}
-	out, err := s.output(strings.NewReader(strings.Join(ids, "\n")), "cat-file", "--buffer", "--batch-check=%(objectname) %(objectsize)")
-	for line := range strings.Lines(out) {
-		candidate, digits, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if n, _ := strconv.ParseInt(digits, 10, 64); n > size {
-			id, size = candidate, n
+// Largest returns the largest of some objects.
+func (s *Store) Largest(ids []string) (largest string, most int64, err error) {
+	for _, id := range ids {
+		_, size, err := s.Stat(id)
+		if err != nil {
+			return "", 0, err
+		}
+		if size > most {
+			largest, most = id, size
 		}
 	}
-	return id, size, err
+	return largest, most, nil
 }
 
 // PathsOf returns a path for each of the objects that the commits among them reach through new trees.

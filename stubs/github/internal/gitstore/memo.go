@@ -5,7 +5,7 @@ import "sync"
 // memoBudget bounds the bytes that one memo keeps.
 const memoBudget = 128 << 20
 
-// memo keeps what git computed from a pair of object ids, which can never go stale.
+// memo keeps what git computed from an object id and a second id or a path, which can never go stale.
 // Callers that ask at the same time share one computation.
 type memo[V any] struct {
 	mu      sync.Mutex

@@ -36,7 +36,7 @@ const (
 // ErrNotFound means that the store has no such object of that kind, or a tree no such path.
 var ErrNotFound = errors.New("not found")
 
-// Store is an object database. It is safe for concurrent use and holds no open file.
+// Store is an object database. It is safe for concurrent use.
 // What its methods return is shared, and must not be changed.
 type Store struct {
 	disk disk
@@ -50,6 +50,7 @@ type Store struct {
 	generations sync.Map // commit id to int
 	diffs       memo[*Diff]
 	merges      memo[string]
+	logs        memo[string]
 }
 
 type object struct {
@@ -63,6 +64,13 @@ func New(parent string) *Store {
 	s := &Store{objects: map[string]object{EmptyTree: {kind: KindTree}}, pending: []string{EmptyTree}}
 	s.disk.parent = parent
 	return s
+}
+
+// Close releases the file that the store may have open. The store can still be used.
+func (s *Store) Close() {
+	s.disk.mu.Lock()
+	defer s.disk.mu.Unlock()
+	s.disk.reader.close()
 }
 
 // IsID reports whether text is a whole object id.
@@ -96,7 +104,8 @@ func (s *Store) load(id string) (object, error) {
 	if found, ok := s.inMemory(id); ok {
 		return found, nil
 	}
-	return s.disk.read(id)
+	found, _, err := s.disk.read(id, false)
+	return found, err
 }
 
 func (s *Store) read(kind Kind, id string) ([]byte, error) {
@@ -115,7 +124,8 @@ func (s *Store) Stat(id string) (Kind, int64, error) {
 	if found, ok := s.inMemory(id); ok {
 		return found.kind, int64(len(found.data)), nil
 	}
-	return s.disk.stat(id)
+	found, size, err := s.disk.read(id, true)
+	return found.kind, size, err
 }
 
 // Has reports whether the store has an object of this kind.

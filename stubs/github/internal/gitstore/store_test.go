@@ -108,6 +108,39 @@ func TestMergeAndPick(t *testing.T) {
 	assert.ErrorIs(t, err, ErrConflict)
 }
 
+func TestMergeAgreesWithGit(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	s := New(t.TempDir())
+	paths := []string{"a", "b", "d/c", "d/e", "d/f/g", "h/i", "new", "d/new", "h/new", "x/c"}
+	var files []string
+	for _, path := range paths[:6] {
+		files = append(files, path, strings.Repeat(path+"\n", 20))
+	}
+	base, err := s.Commit(commitFiles(t, s, 0, nil, files...))
+	require.NoError(t, err)
+	change := func() string {
+		commit := Commit{Tree: base.Tree, Parents: []string{base.ID}, Author: base.Author, Committer: base.Author, Message: fmt.Sprint(random.Int())}
+		for range 1 + random.IntN(2) {
+			from, _ := s.Lookup(base.Tree, paths[random.IntN(6)])
+			to := paths[random.IntN(len(paths))]
+			edits := [][]Entry{{{Path: from.Path}}, {{Path: from.Path}, {to, ModeFile, from.ID}}, {{to, ModeFile, s.WriteBlob(fmt.Append(nil, random.IntN(2)))}}}
+			if tree, err := s.Edit(commit.Tree, edits[random.IntN(3)]); err == nil {
+				commit.Tree = tree
+			}
+		}
+		return s.WriteCommit(commit)
+	}
+	inProcess := 0
+	for range 80 {
+		ours, theirs := change(), change()
+		if tree, ok := s.mergeApart(base.ID, ours, theirs); ok {
+			inProcess++
+			assert.Equal(t, ask(t, s, "merge-tree", "--write-tree", ours, theirs), tree+"\n")
+		}
+	}
+	assert.Greater(t, inProcess, 20)
+}
+
 func TestHistoryAgreesWithGit(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	s := New(t.TempDir())
@@ -132,11 +165,11 @@ func TestHistoryAgreesWithGit(t *testing.T) {
 		assert.Contains(t, strings.Fields(ask(t, s, "merge-base", "--all", base, head)), got.MergeBase)
 
 		var log string
-		for commit, err := range s.Log(head, "f1") {
+		for commit, err := range s.Log(head, "") {
 			require.NoError(t, err)
 			log += commit.ID + "\n"
 		}
-		assert.Equal(t, ask(t, s, "rev-list", head, "--", "f1"), log)
+		assert.Equal(t, ask(t, s, "rev-list", head), log)
 	}
 }
 
@@ -173,6 +206,34 @@ func TestImport(t *testing.T) {
 	require.NoError(t, os.Mkdir(inner, 0o700))
 	_, err := New(t.TempDir()).Import(inner)
 	assert.ErrorContains(t, err, "not a git repository")
+}
+
+func TestPackedObjectsReadAsGitReadsThem(t *testing.T) {
+	source := New(t.TempDir())
+	var parents []string
+	text := strings.Repeat("a line that every version shares\n", 100)
+	for i := range 30 {
+		text += fmt.Sprintln("line", i)
+		parents = []string{commitFiles(t, source, int64(i), parents, "f", text, "empty", "")}
+	}
+	for _, deltas := range []string{"--delta-base-offset", "--no-delta-base-offset"} {
+		packed, err := source.output(strings.NewReader(parents[0]+"\n"), "pack-objects", "--revs", "--stdout", "--no-reuse-delta", deltas)
+		require.NoError(t, err)
+		s := New(t.TempDir())
+		defer s.Close()
+		ids, err := s.Unpack(&Push{Commands: []*Command{{New: parents[0]}}}, strings.NewReader(packed))
+		require.NoError(t, err)
+		require.Len(t, ids, 91)
+		assert.Contains(t, ask(t, s, "verify-pack", "--stat-only", s.disk.packs[0].path), "chain length")
+		for _, id := range ids {
+			kind, size, err := s.Stat(id)
+			require.NoError(t, err)
+			data, err := s.read(kind, id)
+			require.NoError(t, err)
+			assert.Len(t, data, int(size))
+			assert.Equal(t, id, source.write(kind, data))
+		}
+	}
 }
 
 func FuzzReadPush(f *testing.F) {

@@ -70,7 +70,7 @@ func onSnapshot(handle func(snapshot) error) handler {
 	}
 }
 
-// describe renders an entry as a folder lists it. There a submodule is a "file".
+// describe renders an entry as a folder lists it. There a submodule is a "file" in the older API version.
 func (s snapshot) describe(entry gitstore.Entry) content {
 	at := "/" + escapePath(s.ref) + "/" + escapePath(entry.Path)
 	wire := content{
@@ -88,6 +88,8 @@ func (s snapshot) describe(entry gitstore.Entry) content {
 	}
 	if entry.Mode == gitstore.ModeSymlink {
 		wire.Type = "symlink"
+	} else if entry.Mode == gitstore.ModeSubmodule && s.wantsLatest() {
+		wire.Type = "submodule"
 	}
 	wire.Links.Self, wire.Links.Git, wire.Links.HTML = wire.URL, wire.GitURL, wire.HTMLURL
 	return wire

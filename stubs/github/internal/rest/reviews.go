@@ -118,16 +118,13 @@ func createReview(c *call, pull *forge.Pull) error {
 }
 
 // checkDraftComments refuses as GitHub does, which hands the list to GraphQL: as threads if any
-// comment has a line or a side, and otherwise as comments by position.
+// comment has a line, and otherwise as comments by position.
 func checkDraftComments(comments []map[string]json.RawMessage) error {
 	variable, inputType := "comments", "DraftPullRequestReviewComment"
 	required, optional := "position", []string{"body", "path"}
-	lineKeys := []string{"line", "side", "start_line", "start_side"}
-	if slices.ContainsFunc(comments, func(c map[string]json.RawMessage) bool {
-		return slices.ContainsFunc(lineKeys, func(key string) bool { return c[key] != nil })
-	}) {
+	if slices.ContainsFunc(comments, func(c map[string]json.RawMessage) bool { return c["line"] != nil }) {
 		variable, inputType = "threads", "DraftPullRequestReviewThread"
-		required, optional = "line", append(optional, lineKeys...)
+		required, optional = "line", append(optional, "side", "start_line", "start_side")
 	}
 	var problems []string
 	for i, comment := range comments {

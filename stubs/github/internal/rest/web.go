@@ -1,8 +1,10 @@
 package rest
 
 import (
+	"errors"
 	"net/http"
 	"net/url"
+	"os/exec"
 	"regexp"
 	"strings"
 	"sync"
@@ -136,12 +138,17 @@ func (c *webCall) send(contentType string, body []byte) error {
 	return nil
 }
 
-// stream lets git write the answer. Once it has begun, a failure can only be noted in the ledger.
+// stream lets git write the answer. Git words its own refusals, which the ledger then only notes.
 func (c *webCall) stream(contentType string, write func() error) error {
 	c.w.Header().Set("Content-Type", contentType)
-	if err := write(); err != nil && c.r.Context().Err() == nil {
-		entry := ledger.EntryOf(c.r.Context())
-		entry.Rule, entry.Hint = "git-failed", err.Error()
+	err := write()
+	if c.r.Context().Err() != nil {
+		return nil
 	}
+	if _, refused := errors.AsType[*exec.ExitError](err); !refused {
+		return err
+	}
+	entry := ledger.EntryOf(c.r.Context())
+	entry.Rule, entry.Hint = "git-refused", err.Error()
 	return nil
 }
