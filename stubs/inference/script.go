@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 
@@ -161,8 +162,13 @@ func (c *conversation) rulesOut(r *reply) error {
 	return nil
 }
 
-// expand replaces each ${sha:REPO:BRANCH} in text.
+// expand replaces each ${repeat:N:CHARACTER} and ${sha:REPO:BRANCH} in text.
 func (s *script) expand(text string) (string, error) {
+	text = fixtures.Repetition.ReplaceAllStringFunc(text, func(repetition string) string {
+		parts := fixtures.Repetition.FindStringSubmatch(repetition)
+		count, _ := strconv.Atoi(parts[1]) // it is digits
+		return strings.Repeat(parts[2], count)
+	})
 	if !strings.Contains(text, "${sha:") {
 		return text, nil
 	}
