@@ -23,7 +23,7 @@ func (s *Stub) CheckFilter(f ledger.Filter) error {
 	if err != nil || expectsNotFound(f) {
 		return err
 	}
-	if err := s.checkRepo(f.Path); err != nil {
+	if err := cmp.Or(s.checkRepo(f.Path), checkTail(f.Path)); err != nil {
 		return err
 	}
 	candidates := candidateOps(f)
@@ -89,9 +89,30 @@ func (s *Stub) checkRepo(path string) error {
 	})
 }
 
+// checkTail refuses a word after ** that is one slip away from a word of GitHub's paths. No route
+// rules it out, since it could be the name of a file or a branch.
+func checkTail(glob string) error {
+	_, tail, deep := strings.Cut(glob, "**/")
+	if !deep {
+		return nil
+	}
+	var words []string
+	for _, op := range contract.Operations() {
+		words = slices.AppendSeq(words, strings.SplitSeq(op.Path, "/"))
+	}
+	slices.Sort(words)
+	words = slices.Compact(words)
+	for word := range strings.SplitSeq(tail, "/") {
+		if nearest, _ := suggest.Nearest(word, words); len(word) > 4 && !strings.Contains(word, "*") && suggest.Distance(word, nearest) == 1 {
+			return fmt.Errorf("no GitHub path has %q (did you mean %q? for a file or a branch of that name, write %s*)", word, nearest, word)
+		}
+	}
+	return nil
+}
+
 // reachesOutsideREST reports whether the filter can match GraphQL, git or a download.
 func (s *Stub) reachesOutsideREST(f ledger.Filter) bool {
-	if termsOf(f, "op") != nil || f.Method != "" && f.Method != http.MethodGet && f.Method != http.MethodHead && f.Method != http.MethodPost {
+	if len(termsOf(f, "op")) > 0 || f.Method != "" && f.Method != http.MethodGet && f.Method != http.MethodHead && f.Method != http.MethodPost {
 		return false
 	}
 	if f.Path == "" || f.MatchesPath("/graphql") && f.Method != http.MethodHead {

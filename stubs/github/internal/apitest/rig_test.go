@@ -1,4 +1,4 @@
-package gittest
+package apitest
 
 import (
 	"fmt"
@@ -84,6 +84,7 @@ type rig struct {
 func start(t *testing.T, world string) *rig {
 	t.Helper()
 	r := &rig{TestRig: harness.New(t, harness.World(world)), t: t}
+	r.judgeAtEnd()
 	as := func(user string) client {
 		return client{rig: r, token: r.Getenv("FORGERIG_TOKEN_" + strings.ToUpper(user))}
 	}
@@ -133,13 +134,19 @@ func (r *rig) open(branch string, files ...string) reply {
 }
 
 type client struct {
-	rig           *rig
-	token, accept string
+	rig   *rig
+	token string
+	// headers are names and values in turn.
+	headers []string
+}
+
+func (c client) with(header, value string) client {
+	c.headers = append(slices.Clip(c.headers), header, value)
+	return c
 }
 
 func (c client) accepting(format string) client {
-	c.accept = "application/vnd.github." + format
-	return c
+	return c.with("Accept", "application/vnd.github."+format)
 }
 
 func (c client) get(path string) reply { return c.do(http.MethodGet, path, "") }
@@ -147,6 +154,12 @@ func (c client) get(path string) reply { return c.do(http.MethodGet, path, "") }
 func (c client) post(path, body string, args ...any) reply {
 	return c.do(http.MethodPost, path, body, args...)
 }
+
+func (c client) patch(path, body string, args ...any) reply {
+	return c.do(http.MethodPatch, path, body, args...)
+}
+
+func (c client) delete(path string) reply { return c.do(http.MethodDelete, path, "") }
 
 // do takes a whole address, or a path below acme/shop in the API. It follows no redirect.
 func (c client) do(method, path, body string, args ...any) reply {
@@ -157,7 +170,10 @@ func (c client) do(method, path, body string, args ...any) reply {
 	}
 	request, err := http.NewRequestWithContext(t.Context(), method, path, strings.NewReader(fmt.Sprintf(body, args...)))
 	require.NoError(t, err)
-	if request.Header.Set("Accept", c.accept); c.token != "" {
+	for pair := range slices.Chunk(c.headers, 2) {
+		request.Header.Set(pair[0], pair[1])
+	}
+	if c.token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.token)
 	}
 	response, err := c.rig.Client().Transport.RoundTrip(request)

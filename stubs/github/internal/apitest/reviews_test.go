@@ -1,4 +1,4 @@
-package gittest
+package apitest
 
 import (
 	"net/http"
