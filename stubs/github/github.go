@@ -2,6 +2,8 @@
 // both github.com and GitHub Enterprise Server.
 package github
 
+//go:generate go run ./internal/manual ../../docs/github.md
+
 import (
 	"errors"
 	"fmt"

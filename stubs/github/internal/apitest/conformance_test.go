@@ -2,6 +2,7 @@ package apitest
 
 import (
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"maps"
@@ -94,16 +95,19 @@ func (r *rig) judgeAtEnd() {
 	r.t.Cleanup(func() {
 		modelled := rest.Modelled()
 		for e := range r.Ledger().All() {
-			if _, ok := modelled[e.Op]; !ok || !isDescribed(e) || !assert.NoError(r.t, validate(e), "%s %s", e.Op, e.Path) {
+			if _, ok := modelled[e.Op]; !ok || !isDescribed(e) {
 				continue
 			}
-			// A redirect counts only for an operation that has no other answer.
-			if e.Status != http.StatusFound || judge.operations[e.Op].Responses.Len() == 1 {
+			// A redirect counts only for an operation that has no other answer, and a diff or a raw file not at all.
+			if err := validate(e); !errors.Is(err, errOtherMedia) && assert.NoError(r.t, err, "%s %s", e.Op, e.Path) &&
+				(e.Status != http.StatusFound || judge.operations[e.Op].Responses.Len() == 1) {
 				judge.passed.Store(e.Op, true)
 			}
 		}
 	})
 }
+
+var errOtherMedia = errors.New("the response is not JSON")
 
 func validate(e ledger.Entry) error {
 	response := judge.operations[e.Op].Responses.Status(e.Status)
@@ -114,8 +118,11 @@ func validate(e ledger.Entry) error {
 	if strings.Contains(e.Header.Get("Accept"), ".object") {
 		content = response.Value.Content.Get("application/vnd.github.object")
 	}
-	if content == nil || content.Schema == nil || !strings.HasPrefix(e.ResponseHeader.Get("Content-Type"), "application/json") && len(e.Response) > 0 {
+	if content == nil || content.Schema == nil {
 		return nil
+	}
+	if !strings.HasPrefix(e.ResponseHeader.Get("Content-Type"), "application/json") && len(e.Response) > 0 {
+		return errOtherMedia
 	}
 	var value any
 	if err := json.Unmarshal(e.Response, &value); err != nil {
@@ -139,4 +146,15 @@ func TestConformance(t *testing.T) {
 	for id := range rest.Modelled() {
 		assert.NotNil(t, judge.operations[id], "%s is not in the description", id)
 	}
+}
+
+// TestRemainingReads reaches the operations that no test of a rule has a use for.
+func TestRemainingReads(t *testing.T) {
+	r := shop{}.start(t)
+	review := r.alice.post("/pulls/1/reviews", `{"event":"APPROVE"}`).is(200).at("id")
+	r.bob.get("/pulls/1/reviews/"+review).is(200, "state", "APPROVED")
+	comments := "/commits/" + r.head("fix") + "/comments"
+	r.bob.get(r.alice.post(comments, `{"body":"Nice"}`).is(201).at("url")).is(200, "body", "Nice")
+	r.bob.get(comments).is(200, "#.body", `["Nice"]`)
+	assert.Contains(t, r.bob.get("/tarball/main").is(302).header.Get("Location"), "codeload.github.com")
 }

@@ -133,7 +133,8 @@ func TestAssigneesAndMilestones(t *testing.T) {
 
 func TestReactions(t *testing.T) {
 	r := shop{}.start(t)
-	for _, target := range []string{"/issues/1", r.bob.post("/issues/1/comments", `{"body":"x"}`).at("url")} {
+	onLine := r.bob.post("/pulls/1/comments", `{"body":"x","commit_id":%q,"path":"a.txt","line":25}`, r.head("fix")).is(201).at("url")
+	for _, target := range []string{"/issues/1", r.bob.post("/issues/1/comments", `{"body":"x"}`).at("url"), onLine} {
 		r.bob.post(target+"/reactions", `{"content":"thumbsup"}`).is(422)
 		id := r.bob.post(target+"/reactions", `{"content":"eyes"}`).is(201).at("id")
 		r.bob.post(target+"/reactions", `{"content":"eyes"}`).is(200, "id", id)

@@ -84,6 +84,13 @@ func TestAccountsAndMembership(t *testing.T) {
 		outsider.get(outsider.get(org + "/members/carol").is(302).header.Get("Location")).is(404)
 		outsider.get(org + "/memberships/carol").is(403)
 	}
+	r.alice.do(http.MethodPut, org+"/public_members/carol", "").is(403)
+	r.carol.do(http.MethodPut, org+"/public_members/carol", "").is(204)
+	r.dave.get(org + "/public_members/carol").is(204)
+	r.dave.get(org+"/members").is(200, "#.login", `["carol"]`)
+	r.carol.delete(org + "/public_members/carol").is(204)
+	r.dave.get(org + "/public_members/carol").is(404)
+
 	r.bob.delete(org + "/members/carol").is(403)
 	r.alice.delete(org + "/members/carol").is(204)
 	r.alice.delete(org + "/memberships/bob").is(204)

@@ -27,6 +27,8 @@ type Account struct {
 	// Members are an organisation's users, and Owners those of them who administer it.
 	Members []*Account
 	Owners  []*Account
+	// PublicMembers are those who have made their membership known to outsiders.
+	PublicMembers []*Account
 }
 
 // Email is the address that the account's commits carry.

@@ -105,8 +105,7 @@ func (f *Forge) AnswerInvitation(c *Caller, id int64, accept bool) error {
 	return nil
 }
 
-// SeesMembers reports whether the caller may know who belongs to an organisation. Every membership
-// is concealed, as it is on GitHub until its user makes it public.
+// SeesMembers reports whether the caller may know who belongs to an organisation, beyond its PublicMembers.
 func (c *Caller) SeesMembers(org *Account) bool {
 	c.note(NeedMembersRead)
 	if installation := c.Installation(); installation != nil {
@@ -144,9 +143,21 @@ func (f *Forge) RemoveMember(c *Caller, org, user *Account) error {
 		return Refuse(KindForbidden, "last-owner", "You cannot remove the last owner of an organization.")
 	}
 	org.Members, org.Owners = without(org.Members, user), without(org.Owners, user)
+	org.PublicMembers = without(org.PublicMembers, user)
 	f.emit(MembershipChanged{c.change(nil, "member_removed"), org, user})
 	for _, repo := range filter(f.Repos, func(r *Repo) bool { return r.Owner == org }) {
 		f.setRole(c, repo, user, RoleNone)
+	}
+	return nil
+}
+
+// Publicize shows the caller's own membership to outsiders, or conceals it again.
+func (f *Forge) Publicize(c *Caller, org, user *Account, public bool) error {
+	if user != c.Account || !org.HasMember(user) {
+		return Refuse(KindForbidden, "role", "You can only publicize or conceal your own membership.")
+	}
+	if org.PublicMembers = without(org.PublicMembers, user); public {
+		org.PublicMembers = append(org.PublicMembers, user)
 	}
 	return nil
 }

@@ -24,13 +24,22 @@ func accountOperations(t table) {
 	t.add("orgs/get-membership-for-user", forge.NeedMembersRead, on(orgInPath, getMembership))
 	t.add("orgs/remove-member", forge.NeedMembersWrite, on(orgInPath, removeMember))
 	t.add("orgs/remove-membership-for-user", forge.NeedMembersWrite, on(orgInPath, removeMember))
-	// Every membership is concealed.
-	t.add("orgs/list-public-members", anyone, on(orgInPath, listNone))
-	t.add("orgs/list-for-user", anyone, on(userInPath, listNone))
-	t.add("orgs/check-public-membership-for-user", anyone, on(orgInPath, func(c *call, _ *forge.Account) error { return c.check(false) }))
+	t.add("orgs/list-public-members", anyone, on(orgInPath, func(c *call, org *forge.Account) error { return list(c, org.PublicMembers, c.User) }))
+	t.add("orgs/list-for-user", anyone, on(userInPath, func(c *call, user *forge.Account) error {
+		return list(c, where(c.Forge.Accounts, func(org *forge.Account) bool { return slices.Contains(org.PublicMembers, user) }), c.Org)
+	}))
+	t.add("orgs/check-public-membership-for-user", anyone, on(orgInPath, func(c *call, org *forge.Account) error {
+		return c.check(slices.Contains(org.PublicMembers, c.Forge.Account(c.param("username"))))
+	}))
+	t.add("orgs/set-public-membership-for-authenticated-user", userOnly, on(orgInPath, publicize(true)))
+	t.add("orgs/remove-public-membership-for-authenticated-user", userOnly, on(orgInPath, publicize(false)))
 }
 
-func listNone(c *call, _ *forge.Account) error { return c.ok([]struct{}{}) }
+func publicize(public bool) func(*call, *forge.Account) error {
+	return func(c *call, org *forge.Account) error {
+		return c.done(c.Forge.Publicize(c.Caller, org, c.Forge.Account(c.param("username")), public))
+	}
+}
 
 func userInPath(c *call) (*forge.Account, error) {
 	if account := c.Forge.Account(c.param("username")); account != nil {
@@ -166,11 +175,11 @@ func listOwnMemberships(c *call) error {
 }
 
 func listMembers(c *call, org *forge.Account) error {
+	members := org.Members
 	if !c.Caller.SeesMembers(org) {
-		c.reply.hint = "the members are concealed from outsiders, and from an App that lacks members=read"
-		return listNone(c, org)
+		members, c.reply.hint = org.PublicMembers, "outsiders, and an App that lacks members=read, see only public members"
 	}
-	return list(c, where(org.Members, func(user *forge.Account) bool {
+	return list(c, where(members, func(user *forge.Account) bool {
 		return c.arg("filter") == "all" && (c.arg("role") == "all" || c.arg("role") == memberRole(org, user))
 	}), c.User)
 }

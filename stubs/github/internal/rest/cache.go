@@ -9,15 +9,21 @@ import (
 // maxCached is the most bytes of answers that are kept.
 const maxCached = 8 << 20
 
-// answerCache keeps the answers to reads until the state changes, since clients poll.
+// answerCache keeps the answers to reads until the state or the time changes, since clients poll.
 type answerCache struct {
 	mu      sync.RWMutex
-	version uint64
+	moment  moment
 	size    int
 	replies map[answerKey]reply
 }
 
-// answerKey is all that an answer depends on, beside the state.
+// moment is a version of the state, and a second of the rig's time.
+type moment struct {
+	version uint64
+	second  int64
+}
+
+// answerKey is all that an answer depends on, beside the moment.
 type answerKey struct {
 	token                         *forge.Token
 	api, path, query, accept, ver string
@@ -28,25 +34,25 @@ func (c *call) cacheKey() answerKey {
 	return answerKey{c.Caller.Token, c.Site.API, r.URL.EscapedPath(), r.URL.RawQuery, r.Header.Get("Accept"), apiVersion(r)}
 }
 
-func (a *answerCache) get(key answerKey, version uint64, into *reply) (ok bool) {
+func (a *answerCache) get(key answerKey, now moment, into *reply) (ok bool) {
 	a.mu.RLock()
 	defer a.mu.RUnlock()
-	if a.version == version {
+	if a.moment == now {
 		*into, ok = a.replies[key]
 	}
 	return ok
 }
 
-// put keeps an answer that was made from the given version of the state, or a later one.
-func (a *answerCache) put(key answerKey, version uint64, r reply) {
+// put keeps an answer that was made at a moment, or after it.
+func (a *answerCache) put(key answerKey, at moment, r reply) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	size := len(r.body) + len(key.path) + len(key.query) + 256
-	if version < a.version || size > maxCached {
+	if at.version < a.moment.version || size > maxCached {
 		return
 	}
-	if version > a.version || a.size+size > maxCached || a.replies == nil {
-		a.version, a.size, a.replies = version, 0, map[answerKey]reply{}
+	if at != a.moment || a.size+size > maxCached || a.replies == nil {
+		a.moment, a.size, a.replies = at, 0, map[answerKey]reply{}
 	}
 	a.replies[key] = r
 	a.size += size

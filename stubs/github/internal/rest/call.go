@@ -41,7 +41,7 @@ type reply struct {
 	link        string
 	location    string
 	body        []byte
-	// volatile keeps an answer that depends on more than the state, such as the time, from being reused.
+	// volatile keeps an answer that depends on more than the state and the time from being reused.
 	volatile bool
 	etag     string
 	// needs and hint are for the ledger.

@@ -109,14 +109,14 @@ func (s *Server) answer(c *call) (err error) {
 		c.reply.needs = c.Caller.Needs()
 		return err
 	}
-	key, version := c.cacheKey(), s.forge.Version()
-	if c.Caller.App == nil && s.answers.get(key, version, &c.reply) {
+	key, now := c.cacheKey(), moment{s.forge.Version(), s.forge.Now().Unix()}
+	if c.Caller.App == nil && s.answers.get(key, now, &c.reply) {
 		return nil
 	}
 	err = s.forge.Read(func() error { return s.run(c) })
 	if c.reply.needs = c.Caller.Needs(); err == nil && c.reply.status == http.StatusOK {
 		if c.reply.etag = cmp.Or(c.reply.etag, c.etag()); !c.reply.volatile && c.Caller.App == nil {
-			s.answers.put(key, version, c.reply)
+			s.answers.put(key, now, c.reply)
 		}
 	}
 	return err
