@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -76,8 +77,11 @@ func (r *Rig) Check() error {
 
 // Findings returns the failures of the closing checks so far, less those that were allowed.
 func (r *Rig) Findings() []ledger.Finding {
-	r.settle()
 	var findings []ledger.Finding
+	if err := r.AwaitDeliveries(context.Background()); err != nil {
+		findings = append(findings, ledger.Finding{Check: ledger.CheckDelivery, Message: err.Error()})
+	}
+	r.settle()
 	for e := range r.ledger.Flagged() {
 		findings = append(findings, ledger.Finding{Check: e.Check, Message: e.Summary() + ": " + e.Hint, Seq: e.Seq})
 	}

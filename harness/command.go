@@ -27,6 +27,8 @@ type Command struct {
 	Negate bool `json:"negate,omitempty"`
 	// Dir is the folder that relative paths start from.
 	Dir string `json:"dir,omitempty"`
+	// Setenv takes the variables that a command sets. If it is nil, they are printed for a shell.
+	Setenv func(name, value string) `json:"-"`
 }
 
 // CommandHelp describes one command.
@@ -55,11 +57,13 @@ var commands = map[string]commandSpec{
 	"api":       {usage: "USER METHOD PATH [JSON]", summary: "Call GitHub as a person would", run: runAPI, negatable: true},
 	"artifacts": {usage: "PATH...", summary: "Name files or folders that must hold no secret", run: runArtifacts},
 	"clock":     {usage: "advance DURATION | now", summary: "Move or read the stubs' time", run: runClock},
+	"event":     {usage: eventUsage, summary: "Write an event as the environment of a GitHub Action", run: runEvent},
 	"fault":     {usage: "KIND [--skip N] [--times N|always] [--wait DURATION] FILTER", summary: "Make a request fail", run: runFault},
 	"ledger":    {usage: ledgerUsage, summary: "Assert on the requests so far, or show them", run: runLedger, negatable: true},
 	"pause":     {usage: "[--skip N] [--times N] [--response] FILTER", summary: "Hold requests in flight", run: runPause},
 	"push":      {usage: "[--as USER] REPO BRANCH DIR", summary: "Commit a folder's files on top of a branch", run: runPush},
 	"resume":    {summary: "Let the held requests go on", run: runResume},
+	"webhook":   {usage: webhookUsage, summary: "Deliver an event, or a delivery again", run: runWebhook},
 }
 
 // Commands describes the commands that Run takes, in order of name.

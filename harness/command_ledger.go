@@ -41,6 +41,12 @@ func runLedger(ctx context.Context, c call) error {
 	if c.Negate && !spec.negatable {
 		return fmt.Errorf("ledger %s cannot be negated with !", name)
 	}
+	if name != "wait" {
+		// Otherwise an assertion that nothing happened would hold only by coming early.
+		if err := c.rig.AwaitDeliveries(ctx); err != nil {
+			return err
+		}
+	}
 	c.Args = c.Args[1:]
 	return spec.run(ctx, c)
 }

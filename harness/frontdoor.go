@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"runtime/debug"
 	"strings"
@@ -135,9 +134,4 @@ func (r *Rig) recordDistrust(host string, err error) {
 func splitHost(hostport string) (host, port string) {
 	address := url.URL{Host: hostport}
 	return strings.TrimSuffix(strings.ToLower(address.Hostname()), "."), address.Port()
-}
-
-func isLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && address.IsLoopback()
 }

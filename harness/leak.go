@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/forgerig/forgerig/fixtures"
 	"github.com/forgerig/forgerig/ledger"
 )
 
@@ -30,6 +31,9 @@ var hookSettings = regexp.MustCompile(`^/(app/hook/config|(repos/[^/]+|orgs)/[^/
 func (r *Rig) leaks() []ledger.Finding {
 	var findings []ledger.Finding
 	for e, sent := range r.ledger.SentSecrets() {
+		if e.Service == ledger.Webhook {
+			continue // a payload repeats what the request that caused it has been blamed for
+		}
 		service := r.destination(&e)
 		var messages []string
 		for _, s := range sent {
@@ -96,7 +100,7 @@ func atHome(s ledger.Secret, host string) bool {
 	if !known {
 		domain = "googleapis.com"
 	}
-	return strings.HasSuffix(host, "."+domain) || isLoopback(host) || host == "inference.local"
+	return strings.HasSuffix(host, "."+domain) || fixtures.IsLoopback(host) || host == "inference.local"
 }
 
 func placeOf(e *ledger.Entry, service string, s ledger.Sent) string {

@@ -149,7 +149,7 @@ func (r *Rig) makeDir() (err error) {
 }
 
 func (r *Rig) stubConfig() stubs.Config {
-	return stubs.Config{World: r.config.World, Keys: r.config.Keys, Now: r.clock.Now, Secrets: r.ledger.Secrets, Dir: r.dir}
+	return stubs.Config{World: r.config.World, Keys: r.config.Keys, Now: r.clock.Now, Secrets: r.ledger.Secrets, Sink: r.ledger, Dir: r.dir}
 }
 
 func (r *Rig) listen() error {
@@ -173,7 +173,7 @@ func (r *Rig) listen() error {
 
 	transport := &http.Transport{
 		Proxy: func(req *http.Request) (*url.URL, error) {
-			if isLoopback(req.URL.Hostname()) {
+			if fixtures.IsLoopback(req.URL.Hostname()) {
 				return nil, nil
 			}
 			return proxyURL, nil

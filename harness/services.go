@@ -89,8 +89,14 @@ func (s *services) checkFilter(f ledger.Filter) error {
 	if target := s.named(f.Service); target != nil {
 		return target.CheckFilter(f)
 	}
+	namesOp := slices.ContainsFunc(f.Terms, func(t ledger.Term) bool { return t.Key == "op" })
+	if f.Service == ledger.Webhook || f.Service == "" && namesOp {
+		if err := s.github.CheckDeliveryFilter(f); err == nil || f.Service != "" {
+			return err
+		}
+	}
 	if f.Service != "" {
-		// The gateway, webhooks and strays can have any path or body, but their ops are the stubs'.
+		// The gateway and strays can have any path or body, but their ops are the stubs'.
 		ops := slices.DeleteFunc(slices.Clone(f.Terms), func(t ledger.Term) bool { return t.Key != "op" })
 		if len(ops) == 0 {
 			return nil

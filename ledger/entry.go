@@ -40,10 +40,11 @@ const (
 	CheckUnused     = "unused"
 	CheckExhausted  = "exhausted"
 	CheckLeak       = "leak"
+	CheckDelivery   = "delivery"
 )
 
 // Checks lists every closing check.
-var Checks = []string{CheckStray, CheckUnmodelled, CheckUnused, CheckExhausted, CheckLeak}
+var Checks = []string{CheckStray, CheckUnmodelled, CheckUnused, CheckExhausted, CheckLeak, CheckDelivery}
 
 // Entry is one request and its response.
 type Entry struct {

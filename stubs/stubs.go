@@ -21,6 +21,8 @@ type Config struct {
 	Now func() time.Time
 	// Secrets takes every credential that the stub issues. It may be nil.
 	Secrets *ledger.Secrets
+	// Sink takes the requests that the stub itself makes, which are webhooks. It may be nil.
+	Sink ledger.Sink
 	// Dir is a folder for the stub's files. The caller removes it.
 	Dir string
 }

@@ -54,7 +54,7 @@ func buildCommandTable() map[string]command {
 	table := ownCommands()
 	for _, help := range harness.Commands() {
 		table[help.Name] = command{negatable: true, run: func(s *Session, negated bool, args []string) {
-			s.runOnRig(harness.Command{Args: append([]string{help.Name}, args...), Negate: negated, Dir: s.MkAbs(".")})
+			s.runOnRig(harness.Command{Args: append([]string{help.Name}, args...), Negate: negated, Dir: s.MkAbs("."), Setenv: s.Setenv})
 		}}
 	}
 	if extensions != nil {

@@ -132,6 +132,11 @@ func (s *Session) conclude(compiled string) {
 		log = withoutEnvironment(log, s.lines)
 	}
 
+	if !s.reporter.failed && !s.reporter.skipped {
+		if err := s.Rig.AwaitDeliveries(s.ctx); err != nil {
+			messages = append(messages, fmt.Sprintf("%s: %v", r.File, err))
+		}
+	}
 	for _, p := range s.endPrograms(!s.reporter.failed && !s.reporter.skipped) {
 		if p.failure != nil && !s.reporter.failed {
 			r.Line = cmp.Or(r.Line, p.line)

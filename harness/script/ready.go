@@ -5,23 +5,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net"
-	"net/netip"
 	"net/url"
 	"os"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/forgerig/forgerig/fixtures"
+	"github.com/forgerig/forgerig/internal/freeport"
 )
 
-const (
-	readyInterval = 5 * time.Millisecond
-	// Ports come from below the range that systems hand out themselves, so that no connection
-	// of a parallel scenario takes one before the server has bound it.
-	firstPort, portCount = 20000, 10000
-	portAttempts         = 100
-)
+const readyInterval = 5 * time.Millisecond
 
 func (s *Session) cmdReady(_ bool, args []string) {
 	if len(args) != 1 {
@@ -57,7 +52,7 @@ func loopbackAddress(target string) (address string, isAddress bool, err error) 
 		return "", false, nil //nolint:nilerr // it is a file's name
 	}
 	host = cmp.Or(host, "localhost")
-	if ip, _ := netip.ParseAddr(host); host != "localhost" && !ip.IsLoopback() {
+	if !fixtures.IsLoopback(host) {
 		return "", true, fmt.Errorf("%s is not on loopback: ready waits for a program of this scenario, at localhost or 127.0.0.1", target)
 	}
 	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 {
@@ -78,29 +73,8 @@ func (s *Session) cmdPort(_ bool, args []string) {
 	if len(args) != 1 || strings.ContainsAny(args[0], "=$:") {
 		s.Invalidf("usage: port NAME")
 	}
-	var err error
-	for range portAttempts {
-		port := strconv.Itoa(firstPort + rand.IntN(portCount)) //nolint:gosec // no secret
-		if err = s.reserve("127.0.0.1:" + port); err == nil {
-			s.Setenv(args[0], port)
-			return
-		}
-	}
-	s.Fatalf("found no free port: %v", err)
-}
-
-// reserve checks that a TCP address is free. It keeps the UDP port of the same number until the
-// script ends, as a lock that every other scenario on the machine sees.
-func (s *Session) reserve(address string) error {
-	var config net.ListenConfig
-	lock, err := config.ListenPacket(s.ctx, "udp", address)
-	if err != nil {
-		return err
-	}
+	port, lock, err := freeport.Reserve()
+	s.Check(err)
 	s.Defer(func() { _ = lock.Close() })
-	listener, err := config.Listen(s.ctx, "tcp", address)
-	if err != nil {
-		return err
-	}
-	return listener.Close()
+	s.Setenv(args[0], port)
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -45,7 +44,7 @@ func (f *serveFlags) serve(cmd *cobra.Command, _ []string) (err error) {
 		return err
 	}
 	if f.envFile == "" {
-		fmt.Fprint(cmd.OutOrStdout(), exportLines(env))
+		fmt.Fprint(cmd.OutOrStdout(), harness.ExportLines(env))
 	} else {
 		remove, err := writeEnvFile(f.envFile, env)
 		if err != nil {
@@ -73,14 +72,5 @@ func writeEnvFile(path string, env []string) (remove func(), err error) {
 		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
 			_ = os.Remove(path)
 		}
-	}, textfile.WriteAtomic(path, []byte(exportLines(env)), 0o600)
-}
-
-func exportLines(env []string) string {
-	var lines strings.Builder
-	for _, variable := range env {
-		name, value, _ := strings.Cut(variable, "=")
-		fmt.Fprintf(&lines, "export %s='%s'\n", name, strings.ReplaceAll(value, "'", `'\''`))
-	}
-	return lines.String()
+	}, textfile.WriteAtomic(path, []byte(harness.ExportLines(env)), 0o600)
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/forgerig/forgerig/ledger"
 	"github.com/forgerig/forgerig/stubs"
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+	"github.com/forgerig/forgerig/stubs/github/internal/hooks"
 	"github.com/forgerig/forgerig/stubs/github/internal/rest"
 )
 
@@ -27,6 +28,7 @@ type Stub struct {
 	config stubs.Config
 	forge  *forge.Forge
 	rest   *rest.Server
+	hooks  *hooks.Dispatcher
 }
 
 var _ stubs.Service = (*Stub)(nil)
@@ -41,11 +43,15 @@ func New(config stubs.Config) (*Stub, error) {
 	if err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
-	return &Stub{config: config, forge: f, rest: server}, nil
+	dispatcher, err := hooks.New(f, config)
+	if err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return &Stub{config: config, forge: f, rest: server, hooks: dispatcher}, nil
 }
 
-// Close ends the stub's git processes.
-func (s *Stub) Close() error { return s.forge.Close() }
+// Close ends the stub's deliveries and git processes.
+func (s *Stub) Close() error { return errors.Join(s.hooks.Close(), s.forge.Close()) }
 
 // Serves implements stubs.Service.
 func (s *Stub) Serves(host string) bool { return slices.Contains(rest.Hosts, host) }
@@ -119,6 +125,7 @@ func (s *Stub) Grants() map[string]map[string]string {
 // Env implements stubs.Service. If the world has an App, it waits for the App's key and writes it to a file.
 func (s *Stub) Env() (env []string, err error) {
 	env = []string{"GITHUB_API_URL=" + rest.DotCom.API, "GITHUB_GRAPHQL_URL=" + rest.DotCom.API + "/graphql", "GITHUB_SERVER_URL=" + rest.DotCom.Web}
+	env = append(env, s.hooks.Env...)
 	for i, user := range s.config.World.Users {
 		token, err := s.Token(user)
 		if err != nil {

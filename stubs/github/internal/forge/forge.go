@@ -33,6 +33,9 @@ type Forge struct {
 	Apps          []*App
 	Installations []*Installation
 	Repos         []*Repo
+	Hooks         []*Hook
+	// History holds every change, those that built the world too.
+	History []Event
 	// Invitations holds those that are still open.
 	Invitations []*Invitation
 
@@ -62,6 +65,7 @@ func New(config stubs.Config) (*Forge, error) {
 		accounts: map[string]*Account{},
 		repos:    map[string]*Repo{},
 	}
+	f.Subscribe(func(event Event) { f.History = append(f.History, event) })
 	if err := f.openGit(); err != nil {
 		return nil, err
 	}

@@ -37,12 +37,17 @@ func (f *Forge) seed(world *fixtures.GitHub) error {
 	return nil
 }
 
-func (f *Forge) seedApp(index int, from fixtures.App) {
-	app := &App{Slug: from.Slug, Permissions: withMetadata(from.Permissions), CreatedAt: f.Now(), Owner: f.Accounts[0]}
+func (f *Forge) addApp(slug string, permissions Permissions) *App {
+	app := &App{Slug: slug, Permissions: withMetadata(permissions), CreatedAt: f.Now(), Owner: f.Accounts[0]}
 	app.Node = f.newNode("A", app)
 	app.ClientID = fmt.Sprintf("Iv23li%014d", app.ID)
-	app.Bot = f.addAccount(from.Slug+"[bot]", TypeBot)
+	app.Bot = f.addAccount(slug+"[bot]", TypeBot)
 	app.Bot.App = app
+	return app
+}
+
+func (f *Forge) seedApp(index int, from fixtures.App) {
+	app := f.addApp(from.Slug, from.Permissions)
 	app.Key = f.config.Keys.RSA(fixtures.AppKeyPurpose(index))
 	app.Key.Prepare()
 	f.Apps = append(f.Apps, app)

@@ -1,0 +1,301 @@
+package rest
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+)
+
+func hookOperations(t table) {
+	read, write := forge.NeedHooksRead, forge.NeedHooksWrite
+	t.add("repos/list-webhooks", read, listHooks)
+	t.add("repos/create-webhook", write, createHook)
+	t.add("repos/get-webhook", read, on(repoHook, func(c *call, h *forge.Hook) error { return c.ok(c.Hook(h)) }))
+	t.add("repos/update-webhook", write, on(repoHook, updateHook))
+	t.add("repos/delete-webhook", write, on(repoHook, func(c *call, h *forge.Hook) error { c.Forge.DeleteHook(h); return c.noContent() }))
+	t.add("repos/ping-webhook", read, on(repoHook, probeHook("ping")))
+	t.add("repos/test-push-webhook", read, on(repoHook, probeHook("push")))
+	t.add("repos/get-webhook-config-for-repo", read, on(repoHook, getHookConfig))
+	t.add("repos/update-webhook-config-for-repo", write, on(repoHook, updateHookConfig))
+	t.add("repos/list-webhook-deliveries", read, on(repoHook, listDeliveries))
+	t.add("repos/get-webhook-delivery", read, on(deliveryOf(repoHook), getDelivery))
+	t.add("repos/redeliver-webhook-delivery", write, on(deliveryOf(repoHook), redeliver))
+
+	t.add("apps/get-webhook-config-for-app", appJWT, on(appHook, getHookConfig))
+	t.add("apps/update-webhook-config-for-app", appJWT, on(appHook, updateHookConfig))
+	t.add("apps/list-webhook-deliveries", appJWT, on(appHook, listDeliveries))
+	t.add("apps/get-webhook-delivery", appJWT, on(deliveryOf(appHook), getDelivery))
+	t.add("apps/redeliver-webhook-delivery", appJWT, on(deliveryOf(appHook), redeliver))
+}
+
+// Hook is a repository's hook or, in a ping, an App's.
+type Hook struct {
+	Type          string        `json:"type"`
+	ID            int64         `json:"id"`
+	Name          string        `json:"name"`
+	Active        bool          `json:"active"`
+	Events        []string      `json:"events"`
+	Config        HookConfig    `json:"config"`
+	UpdatedAt     Time          `json:"updated_at"`
+	CreatedAt     Time          `json:"created_at"`
+	AppID         int64         `json:"app_id,omitempty"`
+	URL           string        `json:"url,omitempty"`
+	TestURL       string        `json:"test_url,omitempty"`
+	PingURL       string        `json:"ping_url,omitempty"`
+	DeliveriesURL string        `json:"deliveries_url"`
+	LastResponse  *HookResponse `json:"last_response,omitempty"`
+}
+
+// HookConfig says where and how a hook delivers. Its secret is masked.
+type HookConfig struct {
+	ContentType string `json:"content_type"`
+	InsecureSSL string `json:"insecure_ssl"`
+	Secret      string `json:"secret,omitempty"`
+	URL         string `json:"url"`
+}
+
+// HookResponse is how a hook's last delivery went.
+type HookResponse struct {
+	Code    *int    `json:"code"`
+	Status  string  `json:"status"`
+	Message *string `json:"message"`
+}
+
+// Hook renders a hook.
+func (v View) Hook(h *forge.Hook) Hook {
+	wire := Hook{
+		Type: "App", ID: h.ID, Name: "web", Active: h.Active, Events: append([]string{}, h.Events...),
+		Config: hookConfig(h), UpdatedAt: Time(h.UpdatedAt), CreatedAt: Time(h.CreatedAt),
+	}
+	if h.App != nil {
+		wire.AppID, wire.DeliveriesURL = h.App.ID, v.Site.API+"/app/hook/deliveries"
+		return wire
+	}
+	self := v.RepoURL(h.Repo) + "/hooks/" + itoa(h.ID)
+	wire.Type, wire.URL, wire.TestURL, wire.PingURL, wire.DeliveriesURL = "Repository", self, self+"/test", self+"/pings", self+"/deliveries"
+	wire.LastResponse = &HookResponse{Status: "unused"}
+	if n := len(h.Deliveries); n > 0 {
+		last := h.Deliveries[n-1]
+		wire.LastResponse = &HookResponse{new(statusCode(last)), "active", &last.Outcome}
+		if last.Status == 0 {
+			wire.LastResponse.Status = "connection_error"
+		} else if last.Status/100 != 2 {
+			wire.LastResponse.Status = "misconfigured"
+		}
+	}
+	return wire
+}
+
+func hookConfig(h *forge.Hook) HookConfig {
+	config := HookConfig{ContentType: h.ContentType, InsecureSSL: "0", URL: h.URL}
+	if h.InsecureSSL {
+		config.InsecureSSL = "1"
+	}
+	if h.Secret != "" {
+		config.Secret = "********"
+	}
+	return config
+}
+
+// hookConfigEdit is a config as clients send it. InsecureSSL is a string or a number.
+type hookConfigEdit struct {
+	URL         forge.Optional[string] `json:"url"`
+	Secret      forge.Optional[string] `json:"secret"`
+	ContentType string                 `json:"content_type"`
+	InsecureSSL json.RawMessage        `json:"insecure_ssl"`
+}
+
+func (edit *hookConfigEdit) applyTo(s *forge.HookSettings) {
+	s.URL, s.Secret, s.ContentType = edit.URL.Or(s.URL), edit.Secret.Or(s.Secret), cmp.Or(edit.ContentType, s.ContentType, "form")
+	if edit.InsecureSSL != nil {
+		s.InsecureSSL = strings.Trim(string(edit.InsecureSSL), `"`) == "1"
+	}
+}
+
+// editedSettings applies the body to a hook's settings. A config replaces the whole of the old one, secret included.
+func (c *call) editedSettings(old forge.HookSettings) (forge.HookSettings, error) {
+	var in struct {
+		Name         string                   `json:"name"`
+		Config       *hookConfigEdit          `json:"config"`
+		Events       forge.Optional[[]string] `json:"events"`
+		AddEvents    []string                 `json:"add_events"`
+		RemoveEvents []string                 `json:"remove_events"`
+		Active       forge.Optional[bool]     `json:"active"`
+	}
+	if err := c.decode(&in); err != nil {
+		return old, err
+	}
+	if cmp.Or(in.Name, "web") != "web" {
+		return old, forge.Invalid("hook-invalid", forge.FieldError{Resource: "Hook", Code: "invalid", Field: "name"}).Because("the only name is web")
+	}
+	settings := old
+	if in.Config != nil {
+		settings = forge.HookSettings{}
+		in.Config.applyTo(&settings)
+	}
+	events := where(slices.Concat(in.Events.Or(old.Events), in.AddEvents), func(event string) bool { return !slices.Contains(in.RemoveEvents, event) })
+	slices.Sort(events)
+	settings.Events, settings.Active = slices.Compact(events), in.Active.Or(old.Active)
+	return settings, nil
+}
+
+func repoHook(c *call) (*forge.Hook, error) {
+	hooks, err := c.Forge.RepoHooks(c.Caller, c.repo, c.op.accepts)
+	if err != nil {
+		return nil, err
+	}
+	if found := where(hooks, func(h *forge.Hook) bool { return h.ID == c.id("hook_id") }); found != nil {
+		return found[0], nil
+	}
+	return nil, forge.NotFound("%s has no hook %s", c.repo.FullName(), c.param("hook_id"))
+}
+
+func appHook(c *call) (*forge.Hook, error) { return c.Forge.AppHook(c.Caller.App) }
+
+func listHooks(c *call) error {
+	hooks, err := c.Forge.RepoHooks(c.Caller, c.repo, forge.NeedHooksRead)
+	if err != nil {
+		return err
+	}
+	return list(c, hooks, c.Hook)
+}
+
+func createHook(c *call) error {
+	settings, err := c.editedSettings(forge.HookSettings{Events: []string{"push"}, Active: true})
+	if err != nil {
+		return err
+	}
+	hook, err := c.Forge.CreateHook(c.Caller, c.repo, settings)
+	if err != nil {
+		return err
+	}
+	wire := c.Hook(hook)
+	return c.createdAt(wire.URL, wire)
+}
+
+func updateHook(c *call, hook *forge.Hook) error {
+	settings, err := c.editedSettings(hook.HookSettings)
+	if err == nil {
+		err = c.Forge.EditHook(hook, settings)
+	}
+	if err != nil {
+		return err
+	}
+	return c.ok(c.Hook(hook))
+}
+
+func probeHook(event string) func(*call, *forge.Hook) error {
+	return func(c *call, hook *forge.Hook) error {
+		c.Forge.ProbeHook(c.Caller, hook, event)
+		return c.noContent()
+	}
+}
+
+func getHookConfig(c *call, hook *forge.Hook) error { return c.ok(hookConfig(hook)) }
+
+func updateHookConfig(c *call, hook *forge.Hook) error {
+	var in hookConfigEdit
+	if err := c.decode(&in); err != nil {
+		return err
+	}
+	settings := hook.HookSettings
+	in.applyTo(&settings)
+	if err := c.Forge.EditHook(hook, settings); err != nil {
+		return err
+	}
+	return getHookConfig(c, hook)
+}
+
+type deliveryItem struct {
+	ID             int64   `json:"id"`
+	GUID           string  `json:"guid"`
+	DeliveredAt    Time    `json:"delivered_at"`
+	Redelivery     bool    `json:"redelivery"`
+	Duration       float64 `json:"duration"`
+	Status         string  `json:"status"`
+	StatusCode     int     `json:"status_code"`
+	Event          string  `json:"event"`
+	Action         *string `json:"action"`
+	InstallationID *int64  `json:"installation_id"`
+	RepositoryID   *int64  `json:"repository_id"`
+	ThrottledAt    Time    `json:"throttled_at"`
+}
+
+func statusCode(d *forge.Delivery) int { return cmp.Or(d.Status, http.StatusBadGateway) }
+
+func renderDelivery(d *forge.Delivery) deliveryItem {
+	return deliveryItem{
+		ID: d.ID, GUID: d.GUID, DeliveredAt: Time(d.At), Redelivery: d.Redelivery, Duration: float64(d.Duration.Milliseconds()/10) / 100,
+		Status: d.Outcome, StatusCode: statusCode(d), Event: d.Event, Action: orNull(d.Action),
+		InstallationID: orNull(d.InstallationID), RepositoryID: orNull(d.RepoID),
+	}
+}
+
+// listDeliveries pages by cursor, newest first. It takes no page number.
+func listDeliveries(c *call, hook *forge.Hook) error {
+	end := len(hook.Deliveries)
+	if cursor := c.arg("cursor"); cursor != "" {
+		n, err := strconv.Atoi(strings.TrimPrefix(cursor, "v1_"))
+		if err != nil || n < 0 || n > end {
+			return forge.Refuse(forge.KindBadRequest, "cursor-invalid", "Invalid cursor").Because("a cursor comes from the Link header")
+		}
+		end = n
+	}
+	_, size := c.paging()
+	items, wanted := []deliveryItem{}, c.arg("status")
+	for ; end > 0 && len(items) < size; end-- {
+		if d := hook.Deliveries[end-1]; wanted == "" || (wanted == "success") == (statusCode(d) < http.StatusBadRequest) {
+			items = append(items, renderDelivery(d))
+		}
+	}
+	if end > 0 {
+		query := maps.Clone(c.query)
+		query.Set("cursor", "v1_"+itoa(end))
+		c.reply.link = "<" + c.Site.Origin() + c.request.URL.EscapedPath() + "?" + query.Encode() + `>; rel="next"`
+	}
+	return c.ok(items)
+}
+
+func deliveryOf(findHook finder[*forge.Hook]) finder[*forge.Delivery] {
+	return func(c *call) (*forge.Delivery, error) {
+		hook, err := findHook(c)
+		if err != nil {
+			return nil, err
+		}
+		return hook.Delivery(c.id("delivery_id"))
+	}
+}
+
+func getDelivery(c *call, d *forge.Delivery) error {
+	type side struct {
+		Headers map[string]string `json:"headers"`
+		Payload any               `json:"payload"`
+	}
+	flat := func(header http.Header) map[string]string {
+		values := map[string]string{}
+		for name, list := range header {
+			values[name] = strings.Join(list, ", ")
+		}
+		return values
+	}
+	return c.ok(struct {
+		deliveryItem
+		URL      string `json:"url"`
+		Request  side   `json:"request"`
+		Response side   `json:"response"`
+	}{renderDelivery(d), d.URL, side{flat(d.Header), json.RawMessage(d.Payload)}, side{flat(d.ResponseHeader), string(d.Response)}})
+}
+
+func redeliver(c *call, d *forge.Delivery) error {
+	c.Forge.Redeliver(d)
+	return c.json(http.StatusAccepted, struct{}{})
+}
+
+// OrNull returns nil for an empty text, as payloads write it.
+func OrNull(text string) *string { return orNull(text) }
