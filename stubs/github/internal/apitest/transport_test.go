@@ -136,3 +136,13 @@ func TestSecretInGitIsALeak(t *testing.T) {
 	assert.Contains(t, leaks, "acme/shop: file config/.env")
 	require.NoError(t, r.Allow(ledger.CheckLeak))
 }
+
+func TestPushRefusesAMalformedObject(t *testing.T) {
+	r := shop{}.start(t)
+	work := r.bob.clone()
+	work.write("commit", "tree "+work.rev("HEAD^{tree}")+"\nauthor nobody\ncommitter nobody\n\nNo address or date\n")
+	sha := strings.TrimSpace(work.git("hash-object", "-w", "--literally", "-t", "commit", "commit"))
+	work.fails("missingEmail", "push", "origin", sha+":refs/heads/broken")
+	r.RequireHas("op=git/push", "rule=bad-pack")
+	r.bob.get("/branches/broken").is(404)
+}

@@ -137,7 +137,7 @@ func errBadObject() *Error { return refError("tree-invalid", "GitRPC::BadObjectS
 
 func (r *Repo) checkTreeItem(item TreeItem) error {
 	kind, sha := item.Mode.Kind(), item.SHA.Value
-	problem := ""
+	var problem string
 	switch {
 	case item.Path == "":
 		problem = "tree.path cannot be blank"
