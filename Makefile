@@ -2,7 +2,8 @@
 export CGO_ENABLED ?= 0
 
 # e2e/sdk is a module of its own, which keeps the providers' SDKs out of our users' dependencies.
-MODULES := . e2e/sdk
+# examples/go is one because a user's bot would be.
+MODULES := . e2e/sdk examples/go
 
 .PHONY: bench build demo test race lint cross dist download test-vertex-gemini-opencode test-hypershell-haiku
 

@@ -46,6 +46,9 @@ func Run(t *testing.T, paths ...string) {
 			t.Parallel()
 			result := runner.Run(t.Context(), scenario)
 			testReport.add(result.Case())
+			if result.Sweep != nil {
+				t.Log(result.Sweep)
+			}
 			switch result.Status {
 			case Passed:
 			case Skipped:

@@ -49,7 +49,7 @@ func Explain(r *http.Request, err error) *forge.Error {
 		entry.Hint = refusal.Hint
 	} else {
 		// Many clients drop the body of an error, and with it the cause.
-		entry.Hint = strings.TrimSuffix(refusal.Error()+"; "+entry.Hint, "; ")
+		entry.Hint = strings.TrimSuffix(strings.TrimSuffix(refusal.Error(), ".")+"; "+entry.Hint, "; ")
 	}
 	if !ok || refusal.Kind == forge.KindUnmodelled {
 		entry.Check = ledger.CheckUnmodelled
