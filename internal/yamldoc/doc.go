@@ -151,9 +151,15 @@ func (d *Doc) reportSyntax(err error) {
 		line, _ = strconv.Atoi(m[1])
 		text = m[2]
 	}
-	if lines := bytes.Split(d.source.Data, []byte("\n")); line > 0 && line <= len(lines) {
-		if bytes.HasPrefix(bytes.TrimLeft(lines[line-1], " "), []byte("\t")) {
+	if lines := bytes.Split(d.source.Data, []byte("\n")); line <= len(lines) {
+		at := max(line, 1) - 1
+		switch start := bytes.TrimLeft(lines[at], " "); {
+		case bytes.HasPrefix(start, []byte("\t")):
 			text = "the line is indented with a tab; use spaces"
+		case bytes.HasPrefix(start, []byte("```")):
+			text = "the line is a Markdown fence; remove it"
+		case bytes.ContainsRune(start, '\u00a0') || bytes.ContainsRune(lines[max(at-1, 0)], '\u00a0'):
+			text += "; this line or the one before has a no-break space, which YAML takes as a letter"
 		}
 	}
 	d.errorAt(line, "invalid YAML: %s", text)

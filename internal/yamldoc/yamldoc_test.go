@@ -62,6 +62,8 @@ func TestDecode_Mistakes(t *testing.T) {
 		"wait: 5":                       `f.yaml:1: "wait" must be a duration with a unit, such as 30s, not "5"`,
 		"books: [a]":                    `f.yaml:1: "books" must be a mapping, not a list`,
 		"title: a\ntitle: b":            `f.yaml:2: key "title" is already set on line 1`,
+		"```yaml\nbooks: {}\n```":       `f.yaml:1: invalid YAML: the line is a Markdown fence; remove it`,
+		"books:\n  a:\u00a0x\n  b: {}":  "f.yaml:3: invalid YAML: mapping values are not allowed in this context; this line or the one before has a no-break space, which YAML takes as a letter",
 		"books:\n\ta: {}":               `f.yaml:2: invalid YAML: the line is indented with a tab; use spaces`,
 		"title: a\n---\ntitle: b":       `f.yaml:2: a second YAML document starts here; the file must hold one`,
 		"extra: &a [*a]":                `f.yaml:1: the document nests deeper than the limit of 100 levels`,

@@ -154,6 +154,7 @@ func TestUnknownAndUnmodelled(t *testing.T) {
 	r.alice.get("/actions/runs").is(200, "total_count", 0)
 	r.alice.post(api+"/gists", `{"files":{}}`).is(201, "id", "abc")
 	r.alice.post(api+"/gists", `{}`).is(422)
+	r.nobody.post(api+"/gists", `{"files":{}}`).is(401)
 	require.Empty(t, r.Findings())
 
 	r.alice.get("/actions/caches").is(501)

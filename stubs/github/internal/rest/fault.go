@@ -23,13 +23,13 @@ func (s *Server) ServeFault(w http.ResponseWriter, r *http.Request, place Place,
 		caller = &forge.Caller{}
 	}
 	quota, _ := s.forge.Spend(caller, resourceOf(place.Path), 0)
-	switch {
-	case fault.Kind == stubs.FaultRateLimit:
+	switch fault.Kind {
+	case stubs.FaultRateLimit:
 		// The client will sleep by the machine's clock, whatever the rig's says.
 		quota.Used, quota.Reset = quota.Limit, time.Now().Add(wait+time.Second-1)
 		SetQuota(header, quota)
 		WriteRateLimit(w, r, place, ErrRateLimit(caller, header))
-	case fault.Kind == stubs.FaultSecondaryLimit:
+	case stubs.FaultSecondaryLimit:
 		SetQuota(header, quota)
 		header.Set("Retry-After", seconds(wait))
 		WriteError(w, r, errSecondaryLimit(r), "")

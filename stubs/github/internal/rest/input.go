@@ -45,6 +45,8 @@ func (c *call) checkCredential() error {
 		return forge.ErrBadCredentials("jwt-for-token", "%s takes an installation token, and this is the App's JWT", c.match.Op.ID)
 	case need == userOnly:
 		return c.Caller.RequireUser()
+	case c.op == nil && c.Caller.Account == nil && writes(c.request, c.match.Op.ID):
+		return forge.ErrAnonymous()
 	}
 	return nil
 }

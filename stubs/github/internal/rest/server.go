@@ -45,7 +45,12 @@ func (s *Server) Describe(r *http.Request, place Place, call *ledger.Call) {
 	if match, ok := route(r, place); ok {
 		call.Op = match.Op.ID
 	}
-	call.Write = !isRead(r) && !strings.HasPrefix(call.Op, "markdown/")
+	call.Write = writes(r, call.Op)
+}
+
+// writes reports whether a request asks for a change. Rendering Markdown is a POST that does not.
+func writes(r *http.Request, op string) bool {
+	return !isRead(r) && !strings.HasPrefix(op, "markdown/")
 }
 
 func isRead(r *http.Request) bool {
@@ -69,7 +74,12 @@ func (s *Server) Serve(w http.ResponseWriter, r *http.Request, place Place) {
 	if !ok {
 		return
 	}
+	if place.Site.Enterprise {
+		w.Header()["X-Github-Enterprise-Version"] = []string{enterpriseVersion}
+	}
 	if !routed {
+		quota, _ := s.forge.Spend(caller, forge.ResourceCore, 1)
+		SetQuota(w.Header(), quota)
 		WriteError(w, r, errNoRoute(r, place), forge.GeneralDocs)
 		return
 	}
