@@ -1,33 +1,44 @@
 package ledger
 
 import (
+	"encoding/binary"
 	"fmt"
 	"hash/maphash"
-	"net/http"
 	"os"
 	"slices"
-	"strings"
 )
 
-// spillAt is how many bytes of bodies and headers stay in memory before they move to a file.
-const spillAt = 4 << 20
+// segmentSize is how many bytes a store gathers before they move to its file.
+const segmentSize = 256 << 10
 
-// blob locates bytes in a blobStore.
-type blob struct {
-	offset int64
-	size   int64
-}
+// blob locates bytes in a blobStore. The zero value is no bytes.
+type blob struct{ segment, end uint32 }
 
-// blobStore is an append-only byte log. Bytes that were stored recently are not stored again,
-// which makes a client that polls cheap to record. The caller does the locking.
+// blobStore is an append-only log of byte strings, each followed by its length. Bytes that were stored
+// recently are not stored again, which makes a client that polls cheap to record. Reading in order
+// costs one read of the file for each segment. The caller does the locking.
 type blobStore struct {
-	file    *os.File
-	spilled int64
-	tail    []byte
-	recent  [128]struct {
+	file     *os.File
+	fileSize int64
+	segments []segment
+	// tail is the segment that is being filled.
+	tail   []byte
+	recent [64]struct {
 		hash uint64
 		blob blob
 	}
+	// cached has room for neighbours, since requests do not end in the order in which they began.
+	cached [4]struct {
+		segment uint32
+		data    []byte
+	}
+}
+
+type segment struct {
+	offset int64
+	size   int
+	// kept holds the bytes if the disk refused them, so that nothing is lost.
+	kept []byte
 }
 
 var blobSeed = maphash.MakeSeed()
@@ -44,49 +55,72 @@ func (s *blobStore) put(h hashed) blob {
 	if len(h.data) == 0 {
 		return blob{}
 	}
-	slot := &s.recent[h.hash%uint64(len(s.recent))]
-	if slot.hash != h.hash || slot.blob.size != int64(len(h.data)) {
-		slot.hash, slot.blob = h.hash, blob{s.spilled + int64(len(s.tail)), int64(len(h.data))}
-		if s.tail = append(s.tail, h.data...); len(s.tail) >= spillAt {
-			s.spill()
-		}
+	slot, current := &s.recent[h.hash%uint64(len(s.recent))], uint32(len(s.segments))
+	// To point far back for a few bytes would have a reader load a whole segment for them.
+	if slot.hash == h.hash && (slot.blob.segment == current || len(h.data) >= segmentSize/2) {
+		return slot.blob
+	}
+	s.tail = binary.LittleEndian.AppendUint32(append(slices.Grow(s.tail, len(h.data)+4), h.data...), uint32(len(h.data)))
+	slot.hash, slot.blob = h.hash, blob{current, uint32(len(s.tail))}
+	if len(s.tail) >= segmentSize {
+		s.spill()
 	}
 	return slot.blob
 }
 
-// spill moves the tail to the file. If the disk refuses, the bytes stay in memory: nothing is lost.
 func (s *blobStore) spill() {
-	if s.file == nil {
-		file, err := os.CreateTemp("", "forgerig-ledger-")
-		if err != nil {
-			return
-		}
-		// Where the system allows it, the name goes at once, so that a killed run leaves nothing.
-		_ = os.Remove(file.Name())
-		s.file = file
+	full := segment{offset: s.fileSize, size: len(s.tail)}
+	if s.write(s.tail) != nil {
+		full.kept, s.tail = s.tail, nil
 	}
-	if _, err := s.file.WriteAt(s.tail, s.spilled); err != nil {
-		return
-	}
-	s.spilled += int64(len(s.tail))
-	if s.tail = s.tail[:0]; cap(s.tail) > 2*spillAt {
+	s.segments = append(s.segments, full)
+	if s.tail = s.tail[:0]; cap(s.tail) > 4*segmentSize {
 		s.tail = nil
 	}
 }
 
-// get returns a copy of the bytes.
+func (s *blobStore) write(data []byte) (err error) {
+	if s.file == nil {
+		if s.file, err = os.CreateTemp("", "forgerig-ledger-"); err != nil {
+			return err
+		}
+		// Where the system allows it, the name goes at once, so that a killed run leaves nothing.
+		_ = os.Remove(s.file.Name())
+	}
+	_, err = s.file.WriteAt(data, s.fileSize)
+	s.fileSize += int64(len(data))
+	return err
+}
+
+// get returns the bytes, which are good until the next call.
 func (s *blobStore) get(b blob) ([]byte, error) {
-	if b.size == 0 {
+	if b == (blob{}) {
 		return nil, nil
 	}
-	if start := b.offset - s.spilled; start >= 0 {
-		return slices.Clone(s.tail[start : start+b.size]), nil
-	}
-	data := make([]byte, b.size)
-	if _, err := s.file.ReadAt(data, b.offset); err != nil {
+	data, err := s.segment(b.segment)
+	if err != nil {
 		return nil, fmt.Errorf("read ledger: %w", err)
 	}
-	return data, nil
+	end := b.end - 4
+	return data[end-binary.LittleEndian.Uint32(data[end:]) : end], nil
+}
+
+func (s *blobStore) segment(n uint32) ([]byte, error) {
+	if int(n) == len(s.segments) {
+		return s.tail, nil
+	}
+	wanted, slot := s.segments[n], &s.cached[n%uint32(len(s.cached))]
+	if wanted.kept != nil {
+		return wanted.kept, nil
+	}
+	if slot.segment != n || slot.data == nil {
+		slot.segment, slot.data = n, slices.Grow(slot.data[:0], wanted.size)[:wanted.size]
+		if _, err := s.file.ReadAt(slot.data, wanted.offset); err != nil {
+			slot.data = nil
+			return nil, err
+		}
+	}
+	return slot.data, nil
 }
 
 func (s *blobStore) close() error {
@@ -96,33 +130,4 @@ func (s *blobStore) close() error {
 	err := s.file.Close()
 	_ = os.Remove(s.file.Name())
 	return err
-}
-
-// flattenHeader writes one "name:value" line a value, which is far cheaper to keep than a map.
-func flattenHeader(header http.Header) []byte {
-	size := 0
-	for name, values := range header {
-		for _, value := range values {
-			size += len(name) + len(value) + 2
-		}
-	}
-	flat := make([]byte, 0, size)
-	for name, values := range header {
-		for _, value := range values {
-			flat = append(append(append(append(flat, name...), ':'), value...), '\n')
-		}
-	}
-	return flat
-}
-
-func expandHeader(flat []byte) http.Header {
-	if len(flat) == 0 {
-		return nil
-	}
-	header := http.Header{}
-	for line := range strings.Lines(string(flat)) {
-		name, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), ":")
-		header.Add(name, value)
-	}
-	return header
 }

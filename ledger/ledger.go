@@ -2,10 +2,10 @@ package ledger
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"sync"
 	"time"
-	"unique"
 )
 
 // Sink takes the entries of requests as they are served. A Ledger is one; a process that serves
@@ -28,50 +28,14 @@ type Ledger struct {
 	now func() time.Time
 
 	mu      sync.Mutex
-	records []record
-	blobs   blobStore
+	records records
+	blobs   [partCount]blobStore
 	// streaming holds the response so far of each entry in the updated stage.
 	streaming map[int][]byte
 	// changed is closed at the next change. It is nil while nobody waits.
 	changed chan struct{}
 	readErr error
 }
-
-type stage uint8
-
-const (
-	begun stage = iota
-	updated
-	finished
-)
-
-// record is an entry in under 100 bytes, so that a million fit in memory.
-type record struct {
-	time  int64
-	head  unique.Handle[head]
-	parts [partCount]blob
-	stage stage
-}
-
-// head is the part of an entry that many entries have in common.
-type head struct {
-	Call
-	Note
-	status int
-}
-
-// The parts of an entry that are loaded only when needed.
-const (
-	partHeader = iota
-	partBody
-	partResponseHeader
-	partResponse
-	partCount
-)
-
-type partSet uint8
-
-const allParts partSet = 1<<partCount - 1
 
 // New returns an empty ledger that stamps entries with the given clock, or the real one if nil.
 func New(now func() time.Time) *Ledger {
@@ -81,51 +45,53 @@ func New(now func() time.Time) *Ledger {
 	return &Ledger{Secrets: &Secrets{}, now: now, streaming: map[int][]byte{}}
 }
 
-func headOf(e *Entry) unique.Handle[head] { return unique.Make(head{e.Call, e.Note, e.Status}) }
+// Room on the stack for the usual head and header.
+const headRoom, headerRoom = 256, 1024
 
 // Begin implements Sink.
 func (l *Ledger) Begin(e *Entry) {
-	r := record{head: headOf(e)}
-	header, body := hash(flattenHeader(e.Header)), hash(e.Body)
+	head, header := hash(appendHead(make([]byte, 0, headRoom), e)), hash(appendHeader(make([]byte, 0, headerRoom), e.Header))
+	body := hash(e.Body)
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	e.V, e.Seq, e.Time = Version, len(l.records)+1, l.now()
-	r.time = e.Time.UnixNano()
-	r.parts[partHeader], r.parts[partBody] = l.blobs.put(header), l.blobs.put(body)
-	l.records = append(l.records, r)
+	r := l.records.add()
+	e.V, e.Seq, e.Time = Version, l.records.len, l.now()
+	r.time, r.status, r.write = e.Time.UnixNano(), int32(e.Status), e.Write
+	l.putLocked(r, partHead, head)
+	l.putLocked(r, partHeader, header)
+	l.putLocked(r, partBody, body)
 }
 
 // Update implements Sink. Until Finish, the caller may only append to e.Response.
-func (l *Ledger) Update(e *Entry) {
-	h := headOf(e)
-
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	r := &l.records[e.Seq-1]
-	if r.parts[partResponseHeader].size == 0 {
-		r.parts[partResponseHeader] = l.blobs.put(hash(flattenHeader(e.ResponseHeader)))
-	}
-	r.head, r.stage = h, updated
-	l.streaming[e.Seq] = e.Response
-	l.wakeLocked()
-}
+func (l *Ledger) Update(e *Entry) { l.advance(e, updated, nil) }
 
 // Finish implements Sink.
-func (l *Ledger) Finish(e *Entry) {
-	h, header, response := headOf(e), hash(flattenHeader(e.ResponseHeader)), hash(e.Response)
+func (l *Ledger) Finish(e *Entry) { l.advance(e, finished, e.Response) }
+
+func (l *Ledger) advance(e *Entry, to stage, wholeResponse []byte) {
+	head, header := hash(appendHead(make([]byte, 0, headRoom), e)), hash(appendHeader(make([]byte, 0, headerRoom), e.ResponseHeader))
+	response := hash(wholeResponse)
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	r := &l.records[e.Seq-1]
-	r.head, r.stage = h, finished
-	if r.parts[partBody].size == 0 && len(e.Body) > 0 {
-		r.parts[partBody] = l.blobs.put(hash(e.Body)) // a handler's summary of a git push
+	r := l.records.at(e.Seq)
+	r.stage, r.status, r.write = to, int32(e.Status), e.Write
+	l.putLocked(r, partHead, head)
+	l.putLocked(r, partResponseHeader, header)
+	l.putLocked(r, partResponse, response)
+	if r.parts[partBody] == (blob{}) && len(e.Body) > 0 {
+		l.putLocked(r, partBody, hash(e.Body)) // a handler's summary of a git push
 	}
-	r.parts[partResponseHeader], r.parts[partResponse] = l.blobs.put(header), l.blobs.put(response)
-	delete(l.streaming, e.Seq)
+	if to == updated {
+		l.streaming[e.Seq] = e.Response
+	} else {
+		delete(l.streaming, e.Seq)
+	}
 	l.wakeLocked()
 }
+
+func (l *Ledger) putLocked(r *record, part int, data hashed) { r.parts[part] = l.blobs[part].put(data) }
 
 // Add records an entry that is already complete.
 func (l *Ledger) Add(e Entry) {
@@ -137,7 +103,7 @@ func (l *Ledger) Add(e Entry) {
 func (l *Ledger) Len() int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return len(l.records)
+	return l.records.len
 }
 
 // Err reports whether a body that went to disk could not be read back. Answers given since are incomplete.
@@ -147,11 +113,15 @@ func (l *Ledger) Err() error {
 	return l.readErr
 }
 
-// Close releases the file that large ledgers use, and reports Err.
+// Close releases the files that large ledgers use, and reports Err.
 func (l *Ledger) Close() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return errors.Join(l.readErr, l.blobs.close())
+	err := l.readErr
+	for part := range l.blobs {
+		err = errors.Join(err, l.blobs[part].close())
+	}
+	return err
 }
 
 func (l *Ledger) wakeLocked() {
@@ -161,30 +131,26 @@ func (l *Ledger) wakeLocked() {
 	}
 }
 
-// load fills e with an entry as it was recorded, secrets included, and only the wanted parts.
-func (l *Ledger) load(e *Entry, seq int, wanted partSet) stage {
-	var parts [partCount][]byte
+// load fills e with an entry as it was recorded, secrets included: its head, and the wanted parts.
+func (l *Ledger) load(e *Entry, seq int, wanted partSet) record {
 	l.mu.Lock()
-	r := l.records[seq-1]
-	for part := range parts {
-		if wanted&(1<<part) == 0 {
-			continue
+	defer l.mu.Unlock()
+	r := l.records.at(seq)
+	get := func(part int) []byte {
+		if part != partHead && wanted&(1<<part) == 0 {
+			return nil
+		} else if part == partResponse && r.stage == updated {
+			return l.streaming[seq]
 		}
-		var err error
-		if part == partResponse && r.stage == updated {
-			parts[part] = bytes.Clone(l.streaming[seq])
-		} else if parts[part], err = l.blobs.get(r.parts[part]); err != nil {
-			l.readErr = err
-		}
+		data, err := l.blobs[part].get(r.parts[part])
+		l.readErr = cmp.Or(l.readErr, err)
+		return data
 	}
-	l.mu.Unlock()
-
-	h := r.head.Value()
 	*e = Entry{
-		V: Version, Seq: seq, Time: time.Unix(0, r.time).UTC(),
-		Call: h.Call, Status: h.status, Note: h.Note,
-		Header: expandHeader(parts[partHeader]), Body: parts[partBody],
-		ResponseHeader: expandHeader(parts[partResponseHeader]), Response: parts[partResponse],
+		V: Version, Seq: seq, Time: time.Unix(0, r.time).UTC(), Status: int(r.status), Call: Call{Write: r.write},
+		Header: expandHeader(get(partHeader)), Body: bytes.Clone(get(partBody)),
+		ResponseHeader: expandHeader(get(partResponseHeader)), Response: bytes.Clone(get(partResponse)),
 	}
-	return r.stage
+	expandHead(e, get(partHead))
+	return *r
 }

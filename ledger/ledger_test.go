@@ -18,7 +18,7 @@ import (
 
 func TestLedger_KeepsEveryBodyOfConcurrentWritersPastTheSpill(t *testing.T) {
 	l := New(nil)
-	padding := strings.Repeat("x", spillAt/200)
+	padding := strings.Repeat("x", segmentSize/50)
 	var writers sync.WaitGroup
 	for writer := range 8 {
 		writers.Go(func() {
@@ -29,7 +29,7 @@ func TestLedger_KeepsEveryBodyOfConcurrentWritersPastTheSpill(t *testing.T) {
 	}
 	writers.Wait()
 	require.Equal(t, 800, l.Len())
-	require.NotNil(t, l.blobs.file)
+	require.NotNil(t, l.blobs[partBody].file)
 	for e := range l.All() {
 		require.Equal(t, e.Path+padding, string(e.Body))
 	}

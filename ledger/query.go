@@ -55,7 +55,7 @@ func (l *Ledger) Wait(ctx context.Context, n int, f Filter) error {
 			l.changed = make(chan struct{})
 		}
 		changed := l.changed
-		for ; next <= len(l.records); next++ {
+		for ; next <= l.records.len; next++ {
 			open = append(open, next)
 		}
 		l.mu.Unlock()
@@ -110,7 +110,7 @@ func (l *Ledger) matching(f Filter, from int) iter.Seq[int] {
 
 // match loads bodies and headers into the scratch entry only if the rest of the filter holds.
 func (l *Ledger) match(e *Entry, seq int, f Filter) (stage, bool) {
-	stage := l.load(e, seq, 0)
+	stage := l.load(e, seq, 0).stage
 	if !f.matchesHead(e, l.Secrets) {
 		return stage, false
 	}

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"iter"
 	"strings"
 )
@@ -30,19 +31,15 @@ type Sent struct {
 func (l *Ledger) SentSecrets() iter.Seq2[Entry, []Sent] {
 	return func(yield func(Entry, []Sent) bool) {
 		// A client that polls sends the same bytes again and again, which are searched once.
-		var urls memo[Call]
-		var headers, bodies memo[blob]
+		var urls, headers, bodies memo
 		var e Entry
 		for seq := range l.Len() {
-			l.load(&e, seq+1, 0)
-			l.mu.Lock()
-			parts := l.records[seq].parts
-			l.mu.Unlock()
-			sent := urls.get(nil, e.Call, func() []Sent { return l.Secrets.inURL(e.Call) })
+			parts := l.load(&e, seq+1, 0).parts
+			sent := urls.get(nil, parts[partHead], func() []Sent { return l.Secrets.inURL(e.Call) })
 			sent = headers.get(sent, parts[partHeader], func() []Sent {
-				return l.Secrets.inFields(InHeader, l.text(parts[partHeader]), "\n", ":")
+				return l.Secrets.inFields(InHeader, l.text(partHeader, parts[partHeader]), "\n", ":")
 			})
-			sent = bodies.get(sent, parts[partBody], func() []Sent { return l.Secrets.in(InBody, "", l.text(parts[partBody])) })
+			sent = bodies.get(sent, parts[partBody], func() []Sent { return l.Secrets.in(InBody, "", l.text(partBody, parts[partBody])) })
 			if len(sent) > 0 && !yield(e, sent) {
 				return
 			}
@@ -51,14 +48,14 @@ func (l *Ledger) SentSecrets() iter.Seq2[Entry, []Sent] {
 }
 
 // memo keeps the results of recent searches.
-type memo[K comparable] map[K][]Sent
+type memo map[blob][]Sent
 
 // get appends the result for key to sent.
-func (m *memo[K]) get(sent []Sent, key K, search func() []Sent) []Sent {
+func (m *memo) get(sent []Sent, key blob, search func() []Sent) []Sent {
 	found, known := (*m)[key]
 	if !known {
 		if *m == nil || len(*m) >= 1024 {
-			*m = memo[K]{}
+			*m = memo{}
 		}
 		found = search()
 		(*m)[key] = found
@@ -66,13 +63,11 @@ func (m *memo[K]) get(sent []Sent, key K, search func() []Sent) []Sent {
 	return append(sent, found...)
 }
 
-func (l *Ledger) text(b blob) string {
+func (l *Ledger) text(part int, b blob) string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	data, err := l.blobs.get(b)
-	if err != nil {
-		l.readErr = err
-	}
+	data, err := l.blobs[part].get(b)
+	l.readErr = cmp.Or(l.readErr, err)
 	return string(data)
 }
 
