@@ -11,6 +11,7 @@ import (
 
 // Main runs the command in os.Args, and exits.
 func Main() {
+	paceCollector()
 	serveAsChild()
 	execute()
 }

@@ -3,6 +3,7 @@ package contract
 import (
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -48,7 +49,9 @@ func routesOf(ops []*Operation) []Route {
 
 // node is a step of the paths' tree. A literal wins over a parameter.
 type node struct {
-	literals               map[string]*node
+	segment string
+	// literals is a list, which is far quicker to build than a map, and as quick to search at this size.
+	literals               []*node
 	integer, text, several *node
 	routes                 []Route
 }
@@ -76,13 +79,12 @@ func (n *node) child(segment string) *node {
 	slot := &n.text
 	switch {
 	case !strings.HasPrefix(segment, "{"):
-		if n.literals == nil {
-			n.literals = map[string]*node{}
+		next := n.literal(segment)
+		if next == nil {
+			next = &node{segment: segment}
+			n.literals = append(n.literals, next)
 		}
-		if n.literals[segment] == nil {
-			n.literals[segment] = &node{}
-		}
-		return n.literals[segment]
+		return next
 	case strings.HasSuffix(segment, ":int}"):
 		slot = &n.integer
 	case strings.HasSuffix(segment, "...}"):
@@ -92,6 +94,16 @@ func (n *node) child(segment string) *node {
 		*slot = &node{}
 	}
 	return *slot
+}
+
+// literal searches from the end, since the routes come in order of path.
+func (n *node) literal(segment string) *node {
+	for _, next := range slices.Backward(n.literals) {
+		if next.segment == segment {
+			return next
+		}
+	}
+	return nil
 }
 
 // Match is the route that a request is for, and the values of its parameters.
@@ -139,7 +151,7 @@ func (n *node) walk(m *Match, method, path string, depth int) bool {
 	}
 	end := segmentEnd(path, 0)
 	segment := path[1:end]
-	if n.literals[segment].walk(m, method, path[end:], depth) {
+	if n.literal(segment).walk(m, method, path[end:], depth) {
 		return true
 	}
 	if segment == "" && n.several == nil {

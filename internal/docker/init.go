@@ -1,0 +1,5 @@
+package docker
+
+import "github.com/forgerig/forgerig/internal/docker/noscan"
+
+func init() { noscan.Restore() }
