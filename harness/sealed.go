@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strconv"
 
 	"github.com/forgerig/forgerig/internal/seal"
@@ -66,7 +67,7 @@ func (r *Rig) Hints() []string {
 	}
 	r.settle()
 	var hints []string
-	ports := r.sealed.Refused()
+	ports := slices.DeleteFunc(slices.Clone(r.sealed.Refused()), r.isWebhookPort)
 	for _, port := range ports[:min(len(ports), maxHints)] {
 		hints = append(hints, fmt.Sprintf("hint: a connection to localhost:%d was refused. A sealed run has a loopback of its own: "+
 			"to reach that port of the host, put `host_ports: [%[1]d]` in the world", port))

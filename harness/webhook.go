@@ -67,6 +67,13 @@ func (r *Rig) isPaused() bool {
 	return slices.ContainsFunc(r.traps.all, func(t *trap) bool { return t.released != nil && !t.isReleased() })
 }
 
+func (r *Rig) isWebhookPort(port int) bool {
+	env, _ := r.env() // with none, no program has run
+	return slices.ContainsFunc(env, func(variable string) bool {
+		return strings.HasPrefix(variable, "FORGERIG_WEBHOOK_PORT_") && strings.HasSuffix(variable, fmt.Sprint("=", port))
+	})
+}
+
 // Event writes an event as GitHub Actions does for a job, and returns the NAME=VALUE variables to
 // put after Environ. The leak check searches the job's summary.
 func (r *Rig) Event(job Job) ([]string, error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/forgerig/forgerig/internal/contract"
 	"github.com/forgerig/forgerig/internal/suggest"
 	"github.com/forgerig/forgerig/ledger"
+	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/github/internal/rest"
 )
 
@@ -47,7 +48,7 @@ func expectsNotFound(f ledger.Filter) bool {
 }
 
 func (s *Stub) checkActors(f ledger.Filter) error {
-	actors := s.config.World.Actors()
+	actors := append(s.config.World.Actors(), forge.ActionsBot)
 	for _, t := range termsOf(f, "actor") {
 		if !t.Accepts("") && !slices.ContainsFunc(actors, t.Accepts) {
 			return fmt.Errorf("%s matches no GitHub user or App%s", t, suggest.Hint(t.Value, actors))

@@ -15,7 +15,8 @@ import (
 const (
 	maxInlineContent = 1 << 20
 	maxListedEntries = 1000
-	rawType          = "application/vnd.github.raw"
+	// Octokit reads a body as text, and not as bytes, only if it has a charset.
+	rawType = "application/vnd.github.raw; charset=utf-8"
 )
 
 type content struct {
