@@ -73,8 +73,8 @@ func TestDockerBackendLeavesNothingAfterASignal(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL} {
 		t.Run(signal.String(), func(t *testing.T) {
 			scenario, called := heldScenario(t)
-			run := onDocker(scenario)
-			run.Env, run.Stdout, run.Stderr = append(os.Environ(), "TMPDIR="+shortTempDir(t)), os.Stderr, os.Stderr
+			run, temp := onDocker(scenario), shortTempDir(t)
+			run.Env, run.Stdout, run.Stderr = append(os.Environ(), "TMPDIR="+temp), os.Stderr, os.Stderr
 			require.NoError(t, run.Start())
 			ended := make(chan error, 1)
 			go func() { ended <- run.Wait() }()
@@ -100,9 +100,15 @@ func TestDockerBackendLeavesNothingAfterASignal(t *testing.T) {
 			}
 			if signal == syscall.SIGKILL {
 				assert.Eventually(t, allGone, time.Minute, 50*time.Millisecond)
+				next := exec.Command("forgerig", "run", "true")
+				next.Env = run.Env
+				require.NoError(t, next.Run())
 			} else {
 				assert.True(t, allGone())
 			}
+			left, err := os.ReadDir(temp)
+			require.NoError(t, err)
+			assert.Empty(t, left)
 		})
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"os/exec"
 	"slices"
 	"sync"
@@ -141,7 +140,7 @@ func (r *Rig) applyDefaults() (err error) {
 }
 
 func (r *Rig) makeDir() (err error) {
-	if r.dir, err = os.MkdirTemp("", "forgerig-"); err != nil {
+	if r.dir, err = tempdir.New(); err != nil {
 		return fmt.Errorf("make the rig's folder: %w", err)
 	}
 	r.onClose(func() error { return tempdir.Remove(r.dir) })

@@ -62,7 +62,7 @@ type outcome[R any] struct {
 // Run does the task in a new child, which is this same program: its main function must call Serve.
 // Nothing of the child is left afterwards, be it a process or a temporary file.
 func (t Task[J, R]) Run(ctx context.Context, launch Launch, job J) (result R, err error) {
-	dir, err := os.MkdirTemp("", "forgerig-")
+	dir, err := tempdir.New()
 	if err != nil {
 		return result, fmt.Errorf("make a temporary folder: %w", err)
 	}

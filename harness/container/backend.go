@@ -26,6 +26,7 @@ import (
 	"github.com/forgerig/forgerig/internal/relay"
 	"github.com/forgerig/forgerig/internal/sandbox"
 	sandboxes "github.com/forgerig/forgerig/internal/sandbox/container"
+	"github.com/forgerig/forgerig/internal/tempdir"
 	"github.com/forgerig/forgerig/internal/tunnel"
 )
 
@@ -101,7 +102,7 @@ func (b *dockerBackend) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if b.shared.Dir, err = os.MkdirTemp("", "forgerig-"); err != nil {
+	if b.shared.Dir, err = tempdir.New(); err != nil {
 		return err
 	}
 	b.shared.Env = append(engine.Env(), docker.EnvImageNotes+"="+b.shared.Dir)
@@ -159,7 +160,7 @@ func (b *dockerBackend) remove() error {
 			return errors.Join(err, c.Close())
 		})
 	}
-	err := errors.Join(removing.Wait(), os.RemoveAll(b.shared.Dir))
+	err := errors.Join(removing.Wait(), tempdir.Remove(b.shared.Dir))
 	b.shared, b.containers, b.pool = shared{}, [2]*docker.Container{}, nil
 	return err
 }

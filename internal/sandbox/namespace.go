@@ -48,7 +48,7 @@ func (namespaceRunner) Run(ctx context.Context, spec Spec) (err error) {
 	if err != nil {
 		return err
 	}
-	dir, err := os.MkdirTemp("", "forgerig-sandbox-")
+	dir, err := tempdir.New()
 	if err != nil {
 		return err
 	}

@@ -22,7 +22,7 @@ type processRunner struct{}
 func (processRunner) Kind() string { return Process }
 
 func (processRunner) Run(ctx context.Context, spec Spec) (err error) {
-	dir, err := os.MkdirTemp("", "forgerig-sandbox-")
+	dir, err := tempdir.New()
 	if err != nil {
 		return err
 	}
