@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/forgerig/forgerig/internal/evidence/report"
 	"github.com/forgerig/forgerig/internal/seal"
 	"github.com/forgerig/forgerig/internal/testenv"
 )
@@ -170,6 +171,17 @@ func TestSealedFallsBackWhereTheKernelForbidsIt(t *testing.T) {
 	notice, rest, _ := strings.Cut(out, "\n")
 	assert.Regexp(t, "^using the process backend, .*sysctl -w user.max_user_namespaces=", notice)
 	assert.Equal(t, "process\n", rest)
+
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "s.txtar"), []byte("ledger count 0 github"), 0o600))
+	out, err = forbidden(fmt.Sprintf("forgerig test --report '%[1]s/r.json' --html-report '%[1]s/r.html' '%[1]s'", dir))
+	require.NoError(t, err, out)
+	run, err := report.Read(filepath.Join(dir, "r.json"))
+	require.NoError(t, err)
+	assert.Equal(t, []string{"process", notice}, []string{run.Results[0].Backend, run.Results[0].Fallback})
+	page, err := os.ReadFile(filepath.Join(dir, "r.html"))
+	require.NoError(t, err)
+	assert.Contains(t, string(page), "sysctl -w user.max_user_namespaces=")
 
 	out, err = forbidden("forgerig run --backend sealed true")
 	assert.EqualError(t, err, "exit status 2")

@@ -10,7 +10,7 @@ import (
 // Case returns the result as a report holds it.
 func (r *Result) Case() report.Case {
 	c := report.Case{
-		Name: r.Name, Status: report.Status(r.Status), Message: r.Message, Backend: r.Backend,
+		Name: r.Name, Status: report.Status(r.Status), Message: r.Message, Backend: r.Backend, Fallback: r.Fallback,
 		File: r.File, Line: r.Line, Script: r.Script, Ledger: r.Ledger,
 	}
 	if c.Status.Failing() {

@@ -25,6 +25,8 @@ type Result struct {
 	Scenario
 	Status  Status `json:"status"`
 	Backend string `json:"backend"`
+	// Fallback says why Backend is not the default one, if that could not be used.
+	Fallback string `json:"fallback,omitempty"`
 	// Message says why it failed, was skipped or is invalid.
 	Message string `json:"message,omitempty"`
 	// Line is the script line that failed, or 0.

@@ -18,6 +18,7 @@ import (
 
 	"github.com/forgerig/forgerig/fixtures"
 	"github.com/forgerig/forgerig/harness/backend"
+	"github.com/forgerig/forgerig/internal/tempdir"
 )
 
 // DefaultTimeout is the time limit of one scenario, unless Options gives another.
@@ -100,14 +101,14 @@ func (r *Runner) Backend() string { return r.backend.Name() }
 
 // Close releases what the scenarios shared.
 func (r *Runner) Close() error {
-	return errors.Join(r.backend.Close(), os.RemoveAll(r.binDir))
+	return errors.Join(r.backend.Close(), tempdir.Remove(r.binDir))
 }
 
 // Run runs one scenario. If ctx ends first, the scenario fails.
 func (r *Runner) Run(ctx context.Context, scenario Scenario) Result {
 	start := time.Now()
 	result := r.run(ctx, scenario)
-	result.Duration = time.Since(start)
+	result.Fallback, result.Duration = r.Notice, time.Since(start)
 	return result
 }
 
@@ -161,7 +162,7 @@ func (r *Runner) linkPrograms() error {
 	if err != nil {
 		return fmt.Errorf("find this program: %w", err)
 	}
-	if r.binDir, err = os.MkdirTemp("", "forgerig-bin-"); err != nil {
+	if r.binDir, err = tempdir.New(); err != nil {
 		return fmt.Errorf("make a temporary folder: %w", err)
 	}
 	for _, name := range slices.Sorted(maps.Keys(extensions.programs)) {

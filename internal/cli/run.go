@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -25,6 +26,8 @@ type runJob struct {
 	Args []string `json:"args"`
 	// Env holds variables that the user asked to pass, although they may be credentials.
 	Env []string `json:"env"`
+	// Foreground gives the command the terminal, as a job of its own.
+	Foreground bool `json:"foreground"`
 }
 
 type runResult struct {
@@ -71,7 +74,13 @@ func (j runJob) launch(cmd *cobra.Command, backendName string) (err error) {
 	if notice != "" {
 		cmd.PrintErrln(notice)
 	}
+	// A shell ends by handing the terminal to the job that it started in, and cannot name one outside a seal.
+	// Any other command stays in our job, so that Ctrl-Z and pipelines work.
+	j.Foreground = b.Name() == backend.Sealed{}.Name() && isInteractiveShell(j.Args) && proctree.InForeground()
 	result, err := runTask.Run(cmd.Context(), backend.Launch{Backend: b, World: world, Attached: true}, j)
+	if j.Foreground {
+		proctree.TakeTerminal()
+	}
 	if err != nil {
 		return err
 	}
@@ -85,6 +94,12 @@ func (j runJob) launch(cmd *cobra.Command, backendName string) (err error) {
 		}
 	}
 	return exitWith(result.Status)
+}
+
+func isInteractiveShell(args []string) bool {
+	isOperand := func(arg string) bool { return !strings.HasPrefix(arg, "-") }
+	return slices.Contains([]string{"sh", "ash", "dash", "bash", "ksh", "zsh", "fish"}, filepath.Base(args[0])) &&
+		!slices.ContainsFunc(args[1:], isOperand)
 }
 
 func runInRig(ctx context.Context, host backend.Host, j runJob) (result runResult, err error) {
@@ -124,6 +139,9 @@ func (j runJob) command(ctx context.Context, rig *harness.Rig) (*exec.Cmd, error
 	}
 	cmd := exec.CommandContext(ctx, j.Args[0], j.Args[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	if j.Foreground {
+		proctree.Foreground(cmd)
+	}
 	if cmd.Env, err = rig.Environ(); err != nil {
 		return nil, err
 	}

@@ -96,7 +96,10 @@ func (s *Session) chooseSandbox(ctx context.Context) (err error) {
 			kind = sandbox.Container
 		}
 	}
-	s.runner, err = sandbox.New(kind)
+	if s.runner, err = sandbox.New(kind); err != nil && kind == "" {
+		// There are no namespaces here. The agent has no shell, or only stubs within its reach.
+		s.runner, err = sandbox.New(sandbox.Process)
+	}
 	return err
 }
 

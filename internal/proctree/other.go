@@ -21,3 +21,12 @@ func KillChildren() {}
 
 // Dialers finds nothing outside Linux.
 func Dialers(_ int, _, _ netip.AddrPort) []string { return nil }
+
+// InForeground is false outside Linux, where no command needs to be lent the terminal.
+func InForeground() bool { return false }
+
+// Foreground does nothing outside Linux.
+func Foreground(*exec.Cmd) {}
+
+// TakeTerminal does nothing outside Linux.
+func TakeTerminal() {}

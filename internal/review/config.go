@@ -113,6 +113,10 @@ func (r *Review) readInput() (err error) {
 }
 
 func (r *Review) planRun() (err error) {
+	if r.getenv("REVIEW_POLICY_TEMPLATE") != "" {
+		return errors.New("REVIEW_POLICY_TEMPLATE is not supported, since the review's own policy is what enforces its limits: " +
+			"unset it, or run your policy with `forgerig workflow apply`")
+	}
 	if err := launch.Choice("way to publish", r.config.Publish, Staged, Direct); err != nil {
 		return err
 	}

@@ -99,10 +99,18 @@ func Register(kind string, open func() (Runner, error)) {
 	kinds[kind] = open
 }
 
-// New returns the runner for a kind, such as the value of EnvKind. Empty means Process.
+// New returns the runner for a kind, such as the value of EnvKind. Empty means Namespace,
+// and never Process, which no policy binds.
 func New(kind string) (Runner, error) {
+	if kind == "" {
+		runner, err := openNamespace()
+		if err != nil {
+			return nil, fmt.Errorf("%w; pass --sandbox container, or --sandbox process for an agent that you trust", err)
+		}
+		return runner, nil
+	}
 	kindsMu.Lock()
-	open, known := kinds[cmp.Or(kind, Process)], slices.Sorted(maps.Keys(kinds))
+	open, known := kinds[kind], slices.Sorted(maps.Keys(kinds))
 	kindsMu.Unlock()
 	if open == nil {
 		return nil, fmt.Errorf("this program has no sandbox of the kind %q%s", kind, suggest.Hint(kind, known))

@@ -141,19 +141,12 @@ func (r *run) plan() (spec sandbox.Spec, err error) {
 	return spec, err
 }
 
-// chooseRunner never picks a process by itself, since a policy does not bind one.
 func (r *run) chooseRunner() (sandbox.Runner, error) {
-	if kind := cmp.Or(r.Kind, r.getenv(sandbox.EnvKind)); kind != "" {
-		return sandbox.New(kind)
+	kind := cmp.Or(r.Kind, r.getenv(sandbox.EnvKind))
+	if kind == "" && r.task.Sandbox.Image != "" {
+		kind = sandbox.Container
 	}
-	if r.task.Sandbox.Image != "" {
-		return sandbox.New(sandbox.Container)
-	}
-	runner, err := sandbox.New(sandbox.Namespace)
-	if err != nil {
-		return nil, fmt.Errorf("%w; pass --sandbox container, or --sandbox process for an agent that you trust", err)
-	}
-	return runner, nil
+	return sandbox.New(kind)
 }
 
 func (r *run) spec() (sandbox.Spec, error) {

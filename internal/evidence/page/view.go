@@ -121,11 +121,16 @@ func triageView(t *triage.Triage, l language) *view {
 // arrange counts the rows, puts them in order, and draws as much of them as the page can hold.
 func (v *view) arrange() *view {
 	counts, backends := map[group]int{}, map[string]bool{"": true}
+	var fallback string
 	for _, r := range v.Rows {
 		if counts[r.Group]++; !backends[r.Backend] && len(backends) <= 3 {
 			backends[r.Backend] = true
 			v.Facts = append(v.Facts, v.Language.text("backend")+" "+r.Backend)
 		}
+		fallback = cmp.Or(fallback, r.Fallback)
+	}
+	if fallback != "" {
+		v.Notes = append(slices.Clip(v.Notes), fallback)
 	}
 	for _, g := range groups {
 		if counts[g] > 0 {

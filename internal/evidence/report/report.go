@@ -58,7 +58,9 @@ type Case struct {
 	Status  Status `json:"status"`
 	Message string `json:"message"`
 	Backend string `json:"backend,omitempty"`
-	File    string `json:"file,omitempty"`
+	// Fallback says why the case was not sealed, if nobody chose that.
+	Fallback string `json:"fallback,omitempty"`
+	File     string `json:"file,omitempty"`
 	// Line is the line of Script that failed, from 1.
 	Line       int        `json:"line,omitempty"`
 	Script     string     `json:"script,omitempty"`

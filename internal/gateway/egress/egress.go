@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -25,7 +27,7 @@ var ErrBlocked = errors.New("blocked address")
 
 // Egress is the gateway's way out. The zero value uses the real network, and has no loopback.
 type Egress struct {
-	// Upstream, if set, takes every request but those for policy.LoopbackHost, and no name is resolved.
+	// Upstream, if set, takes every request but those for policy.LoopbackHost, once, and no name is resolved.
 	Upstream http.RoundTripper
 	// DialLoopback connects to a port of the host's loopback.
 	DialLoopback func(ctx context.Context, port int) (net.Conn, error)
@@ -54,7 +56,7 @@ func (e *Egress) Send(r *http.Request, reach policy.Reach) (*http.Response, erro
 		return nil, fmt.Errorf("%w: the policy does not allow %s", ErrBlocked, address)
 	}
 	if e.Upstream != nil {
-		return e.Upstream.RoundTrip(r)
+		return e.Upstream.RoundTrip(unrepeatable(r))
 	}
 	proxyFor := e.Proxy
 	if proxyFor == nil {
@@ -74,6 +76,16 @@ func (e *Egress) Send(r *http.Request, reach policy.Reach) (*http.Response, erro
 		}
 	}
 	return e.transport("parent", proxyFor, e.dial).RoundTrip(r)
+}
+
+// unrepeatable keeps a transport from sending a request again when a connection that it has used before
+// breaks. A real server may just have closed an idle one, but a stub breaks one only because it was told to.
+func unrepeatable(r *http.Request) *http.Request {
+	r.GetBody = nil
+	if (r.Body == nil || r.Body == http.NoBody) && slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions}, r.Method) {
+		r.Body = io.NopCloser(strings.NewReader("")) // which the transport finds empty, and does not send
+	}
+	return r
 }
 
 func (e *Egress) sendToLoopback(r *http.Request) (*http.Response, error) {
