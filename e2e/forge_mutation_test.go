@@ -12,7 +12,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
 )
 
 // mutant is a break in the chain, and the scenario that must notice it.
@@ -46,9 +45,9 @@ var mutants = []mutant{{
 	swaps:    []string{"return !w.Abandoned.IsZero()", "return false"},
 	scenario: "once-killed", symptoms: []string{"A pull request already exists"},
 }, {
-	name: "no turns in a race", file: "once.go",
-	swaps:    []string{"t.held.LoadOrStore(key, mine)", "t.held.LoadOrStore(mine, mine)"},
-	scenario: "once-race", symptoms: []string{"github GET /repos/acme/shop/pulls/1/reviews"},
+	name: "no waiting in a race", file: "once.go",
+	swaps:    []string{"case <-ctx.Done():", "default: return func() {}, nil\ncase <-ctx.Done():"},
+	scenario: "once-race", symptoms: []string{"github GET /repos/acme/shop/pulls?"},
 }}
 
 // TestForgeMutantsFailAScenario builds one after another, so that each build is a few packages and a link.

@@ -35,14 +35,19 @@ func (m withBinary) Run() int {
 }
 
 func build(dir string) error {
-	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", dir+string(filepath.Separator), "../cmd/forgerig")
-	// The docker backend makes its images from a static binary.
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
-	cmd.Stderr = os.Stderr
-	if err := cmd.Run(); err != nil {
+	if err := compile(dir); err != nil {
 		return err
 	}
 	return os.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
+}
+
+func compile(dir string, flags ...string) error {
+	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", dir+string(filepath.Separator))
+	cmd.Args = append(append(cmd.Args, flags...), "../cmd/forgerig")
+	// The docker backend makes its images from a static binary.
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	cmd.Stderr = os.Stderr
+	return cmd.Run()
 }
 
 func TestScenarios(t *testing.T) {

@@ -15,11 +15,11 @@ import (
 func TestParseMCPServer(t *testing.T) {
 	getenv := func(name string) string { return map[string]string{"TEAM_MCP_TOKEN": "hush\n"}[name] }
 	for text, want := range map[string]string{
-		"team=https://tools.invalid/mcp?a=b":       "hush",
+		"team=https://tools.invalid/mcp?a=b":        "hush",
 		"team=http://host.openshell.internal:1/mcp": "hush",
-		"other=http://tools.invalid/mcp":           "",
-		"team=http://tools.invalid/mcp":            "TEAM_MCP_TOKEN would cross the network in clear text: use https for http://tools.invalid/mcp",
-		"http://localhost/mcp":                     `the MCP server "http://localhost/mcp" is not NAME=URL, such as forge=http://127.0.0.1:8931/mcp`,
+		"other=http://tools.invalid/mcp":            "",
+		"team=http://tools.invalid/mcp":             "TEAM_MCP_TOKEN would cross the network in clear text: use https for http://tools.invalid/mcp",
+		"http://localhost/mcp":                      `the MCP server "http://localhost/mcp" is not NAME=URL, such as forge=http://127.0.0.1:8931/mcp`,
 	} {
 		server, err := ParseMCPServer(text, getenv)
 		if err != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"sync"
 	"time"
 
 	"github.com/forgerig/forgerig/internal/forgeserver/provider"
@@ -33,7 +32,7 @@ func (c *call) writeOnce(ctx context.Context, args writeArguments, do writeFunc)
 		return nil, err
 	}
 
-	release, err := c.server.running.take(ctx, record.Key)
+	release, err := c.server.takeTurn(ctx, record.Key)
 	if err != nil {
 		return nil, err
 	}
@@ -90,18 +89,15 @@ func (s *Server) attempt(ctx context.Context, record records.Record, w provider.
 	return result, err
 }
 
-// turns lets one call at a time work on a request id.
-type turns struct {
-	held sync.Map // records.Key to a channel that is closed on release
-}
-
-func (t *turns) take(ctx context.Context, key records.Key) (release func(), err error) {
+// takeTurn lets one call at a time work on a request id.
+func (s *Server) takeTurn(ctx context.Context, key records.Key) (release func(), err error) {
 	mine := make(chan struct{})
 	for {
-		theirs, busy := t.held.LoadOrStore(key, mine)
+		theirs, busy := s.running.LoadOrStore(key, mine)
 		if !busy {
-			return func() { t.held.Delete(key); close(mine) }, nil
+			return func() { s.running.Delete(key); close(mine) }, nil
 		}
+		s.log.Info("waiting for an earlier call", "caller", key.Caller, "request_id", key.RequestID)
 		select {
 		case <-theirs.(chan struct{}):
 		case <-ctx.Done():

@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -36,7 +37,8 @@ type Server struct {
 	log     *slog.Logger
 	journal *records.Journal
 	started time.Time
-	running turns
+	// running maps the records.Key of each write in progress to a channel that is closed when it ends.
+	running sync.Map
 	// github and linear are nil where no caller may use them.
 	github, linear provider.Provider
 	// callers holds each one's handler by the hash of its token, so that the time of a look-up tells nothing.

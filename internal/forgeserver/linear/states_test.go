@@ -15,13 +15,13 @@ func TestChooseState(t *testing.T) {
 	}
 	type asked = provider.IssueTransition
 	for transition, want := range map[asked]string{
-		{State: provider.Open}:                            "Later",
-		{State: provider.Closed, WorkflowState: "merged"}: "Merged",
+		{State: provider.Open}:                                                            "Later",
+		{State: provider.Closed, WorkflowState: "merged"}:                                 "Merged",
 		{State: provider.Closed, WorkflowState: "Twin", CloseReason: provider.NotPlanned}: "Twin",
-		{State: provider.Closed}:                                   "several states fit, so give one as workflow_state: Merged, Shipped",
-		{State: provider.Closed, CloseReason: provider.NotPlanned}: "the team has no state of the type canceled, so give a workflow_state",
-		{State: provider.Open, WorkflowState: "Doign"}:             `the team has no state "Doign" (did you mean "Doing"?)`,
-		{State: provider.Closed, WorkflowState: "Twin", CloseReason: provider.Completed}: "the state Twin is of the type duplicate, which contradicts completed",
+		{State: provider.Closed}:                                                          "several states fit, so give one as workflow_state: Merged, Shipped",
+		{State: provider.Closed, CloseReason: provider.NotPlanned}:                        "the team has no state of the type canceled, so give a workflow_state",
+		{State: provider.Open, WorkflowState: "Doign"}:                                    `the team has no state "Doign" (did you mean "Doing"?)`,
+		{State: provider.Closed, WorkflowState: "Twin", CloseReason: provider.Completed}:  "the state Twin is of the type duplicate, which contradicts completed",
 	} {
 		state, err := chooseState(states, transition)
 		if err != nil {

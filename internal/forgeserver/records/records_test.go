@@ -66,10 +66,10 @@ func TestOpen_DropsATornLastRecord(t *testing.T) {
 
 func TestOpen_RefusesAndKeepsAnythingElse(t *testing.T) {
 	for text, want := range map[string]string{
-		"TOKEN=secret":                 "records.jsonl:1: this is not a record",
-		`{"name":"package"}`:           "records.jsonl:1: this is not a record",
-		begun[:40] + "\n" + done:       "records.jsonl:1: this is not a record",
-		begun + `{"v":2,"time":5}`:     "records.jsonl:2: the record has version 2, and this forgerig reads version 1",
+		"TOKEN=secret":                                   "records.jsonl:1: this is not a record",
+		`{"name":"package"}`:                             "records.jsonl:1: this is not a record",
+		begun[:40] + "\n" + done:                         "records.jsonl:1: this is not a record",
+		begun + `{"v":2,"time":5}`:                       "records.jsonl:2: the record has version 2, and this forgerig reads version 1",
 		strings.Replace(begun, `:"begun"`, `:"sent"`, 1): `records.jsonl:1: the record has the unknown stage "sent"`,
 	} {
 		path := fileWith(t, text)
