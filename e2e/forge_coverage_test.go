@@ -69,7 +69,7 @@ func ledgerOf(t *testing.T, name string) []ledger.Entry {
 	file, saved := filepath.Join(dir, name+".txtar"), filepath.Join(dir, "ledger.jsonl")
 	archive, err := txtar.ParseFile(file)
 	require.NoError(t, err)
-	archive.Comment = fmt.Appendf(archive.Comment, "ledger show --json\ncp stdout '%s'\n", saved)
+	archive.Comment = fmt.Appendf(slices.Clip(archive.Comment), "ledger show --json\ncp stdout '%s'\n", saved)
 	require.NoError(t, os.WriteFile(file, txtar.Format(archive), 0o600))
 	result := script.NewTestRunner(t, script.Options{Backend: "process"}).Run(t.Context(), script.Scenario{Name: name, File: file})
 	require.Equal(t, script.Passed, result.Status, result.Details())

@@ -2,6 +2,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,7 +41,7 @@ func New(config forge.Config) (*Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.Transport = stayPut{}
+	config.Transport = stayPut{cmp.Or(config.Transport, http.DefaultTransport)}
 	host := root.Host
 	if config.APIURL == forge.DefaultAPIURL {
 		host = "github.com"
@@ -49,10 +50,10 @@ func New(config forge.Config) (*Provider, error) {
 }
 
 // stayPut hides where a redirect leads. An issue or repository that has moved is no longer the one that the caller may touch.
-type stayPut struct{}
+type stayPut struct{ base http.RoundTripper }
 
-func (stayPut) RoundTrip(req *http.Request) (*http.Response, error) {
-	resp, err := http.DefaultTransport.RoundTrip(req)
+func (s stayPut) RoundTrip(req *http.Request) (*http.Response, error) {
+	resp, err := s.base.RoundTrip(req)
 	if err == nil {
 		resp.Header.Del("Location")
 	}
