@@ -13,7 +13,7 @@ import (
 )
 
 // TestFailing runs the scenarios that must not pass. Each has a file named must-fail: its first line
-// is the status, and each other line must appear in the message.
+// is the status (failed or invalid), and each other line must appear in the message.
 func TestFailing(t *testing.T) {
 	t.Parallel()
 	const dir = "testdata/failing/"
