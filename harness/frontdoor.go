@@ -37,11 +37,13 @@ func (r *Rig) route(w http.ResponseWriter, req *http.Request) {
 	}
 }
 
+const ruleHTTPSOnly = "https-only"
+
 // httpsOnly is a service as it answers on port 80.
 type httpsOnly struct{ stubs.Service }
 
 func (httpsOnly) ServeHTTP(w http.ResponseWriter, req *http.Request) {
-	ledger.EntryOf(req.Context()).Note = ledger.Note{Rule: "https-only", Hint: "the request was plain HTTP"}
+	ledger.EntryOf(req.Context()).Note = ledger.Note{Rule: ruleHTTPSOnly, Hint: "the request was plain HTTP"}
 	host, _ := splitHost(req.Host)
 	http.Redirect(w, req, "https://"+host+req.URL.RequestURI(), http.StatusMovedPermanently)
 }

@@ -37,8 +37,8 @@ func (r *Rig) leaks() []ledger.Finding {
 		service := r.destination(&e)
 		var messages []string
 		for _, s := range sent {
-			if !belongs(&e, service, s) {
-				messages = append(messages, leakMessage(s.Sighting, placeOf(&e, service, s))+": "+e.Summary())
+			if place := wrongPlace(&e, service, s); place != "" {
+				messages = append(messages, leakMessage(s.Sighting, place)+": "+e.Summary())
 			}
 		}
 		slices.Sort(messages) // headers come in no order
@@ -66,6 +66,19 @@ func (r *Rig) destination(e *ledger.Entry) string {
 		return ledger.Inference
 	}
 	return ledger.Stray
+}
+
+// wrongPlace says where a request carried a secret, unless it may be there.
+func wrongPlace(e *ledger.Entry, service string, s ledger.Sent) string {
+	switch {
+	case !belongs(e, service, s):
+		return placeOf(e, service, s)
+	case e.Service == ledger.Gateway:
+		return "a request from a sandbox, which should hold only a placeholder"
+	case e.Rule == ruleHTTPSOnly:
+		return "a request without TLS"
+	}
+	return ""
 }
 
 // belongs reports whether a request carried a secret in a way that its service documents.
