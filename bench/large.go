@@ -18,15 +18,26 @@ import (
 // step does some work once, and prints its time.
 func step(work string, do func()) { report(work, timed(do)) }
 
+// faces times a whole run on a world, with one GET, through each of the three faces.
+func (b *bench) faces(work, text, path string) {
+	step(work+": a whole run from Go", func() {
+		r := b.rig(text)
+		r.get(path)
+		r.finish()
+	})
+	curl := `curl -fsS -H "Authorization: Bearer $GITHUB_TOKEN" https://api.github.com` + path
+	file := b.write("faces.txtar", text)
+	step("with `forgerig run`", func() { output(program("forgerig", "run", "--world", file, "--", "sh", "-c", curl)) })
+	report("as a scenario", b.test("exec sh -c '"+curl+"'\n"+text, 1).wall)
+}
+
 func bigPull(b *bench) {
 	const files = 3000
 	text := repeat(40, "line #\n")
-	changed := repeat(files, "-- main/pkg#/a.go --\n"+text+"-- fix/pkg#/a.go --\n"+text+"more in #\n")
-	var r rig
-	step("a pull request of 3,000 files: start, and GET it", func() {
-		r = b.rig(world("", shop) + changed)
-		expect(gjson.GetBytes(r.get("/repos/acme/shop/pulls/1"), "changed_files").Int() == files+1, "the pull request lacks files")
-	})
+	text = world("", shop) + repeat(files, "-- main/pkg#/a.go --\n"+text+"-- fix/pkg#/a.go --\n"+text+"more in #\n")
+	b.faces("a pull request of 3,000 files", text, "/repos/acme/shop/pulls/1")
+	r := b.rig(text)
+	expect(gjson.GetBytes(r.get("/repos/acme/shop/pulls/1"), "changed_files").Int() == files+1, "the pull request lacks files")
 	step("its 30 pages of files", func() {
 		for page := range files / 100 {
 			r.get(fmt.Sprint("/repos/acme/shop/pulls/1/files?per_page=100&page=", page+1))
@@ -88,14 +99,13 @@ func bigPrompt(b *bench) {
 
 func bigWorld(b *bench) {
 	const pulls = 1000
-	step("a world with 10,000 comments: start, and GET a page", func() { b.rig(withComments(10_000)).get("/repos/acme/shop/issues/1/comments") })
+	b.faces("a world with 10,000 comments", withComments(10_000), "/repos/acme/shop/issues/1/comments")
 
 	head, _, _ := strings.Cut(shop, "    branches:")
 	yaml := head + "    branches:\n      main: {dir: main}\n" + repeat(pulls, "      b#: {from: main, dir: b#}\n") + "    pulls:\n" + repeat(pulls, "      - {title: Change, head: b#}\n")
-	var r rig
-	step("a world with 1,000 pull requests: start", func() {
-		r = b.rig("-- world.yaml --\n" + yaml + "-- main/a --\n" + repeat(pulls, "-- b#/a --\n#\n"))
-	})
+	text := "-- world.yaml --\n" + yaml + "-- main/a --\n" + repeat(pulls, "-- b#/a --\n#\n")
+	b.faces("a world with 1,000 pull requests", text, "/repos/acme/shop/pulls/1")
+	r := b.rig(text)
 	step("listing them all", func() {
 		for page := range pulls / 100 {
 			r.get(fmt.Sprint("/repos/acme/shop/pulls?per_page=100&page=", page+1))

@@ -67,6 +67,7 @@ func reviewSweep(b *bench) {
 	beside := fmt.Sprintf("%d runs × %s ÷ %d cores =", runs, brief(clean), cores)
 	compare("the staged review's sweep: processor time for each core", swept.cpu/cores, beside, runs*clean/cores, 1.25)
 	report("the same by the clock, with the reviewer's waiting", swept.wall)
+	report("the same with `--parallel 16`, so that the waits overlap", b.test(scenario, 1, "--sweep", "--parallel=16").wall)
 }
 
 func dockerScenario(b *bench) {

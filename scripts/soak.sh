@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Runs the whole suite ROUNDS times under the race detector, in shuffled order, and fails unless every
+# round passes and gives each scenario the same stable ledger.
+#
+#   scripts/soak.sh ROUNDS [MODULE...]     with no module, only the scenarios run
+set -euo pipefail
+cd "$(dirname "$0")/.."
+rounds=$1
+shift
+
+out=$PWD/bin/soak
+rm -rf "$out"
+export CGO_ENABLED=1
+go build -race -o "$out/" ./cmd/forgerig
+
+# Without the halt, a race in a scenario's own process, or in a program that is expected to fail, would go unseen.
+export GORACE="halt_on_error=1 atexit_sleep_ms=0 log_path=$out/race"
+trap 'cat "$out"/race.* 2>/dev/null || true' EXIT
+
+for round in $(seq "$rounds"); do
+  echo "== round $round of $rounds (at $SECONDS s)"
+  for module in "$@"; do
+    go -C "$module" test -race -shuffle=on -count=1 -timeout=30m ./...
+  done
+  "$out/forgerig" test testdata --timeout 5m --report "$out/$round.json" | grep -v '^ok '
+  if compgen -G "$out/race.*"; then exit 1; fi
+  diff --unified=1 --show-function-line='"case":' "$out/1.json" "$out/$round.json"
+done
