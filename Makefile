@@ -5,7 +5,7 @@ export CGO_ENABLED ?= 0
 # examples/go is one because a user's bot would be.
 MODULES := . e2e/sdk examples/go
 
-.PHONY: bench build demo test race lint cross dist download test-vertex-gemini-opencode test-hypershell-haiku
+.PHONY: bench build demo test race soak lint cross dist download test-vertex-gemini-opencode test-hypershell-haiku
 
 build:
 	go build -o bin/ ./cmd/forgerig
@@ -19,6 +19,10 @@ test:
 
 race:
 	CGO_ENABLED=1 go test -race -shuffle=on ./ledger ./harness/... ./stubs/... ./internal/gateway/... ./internal/proxy
+
+ROUNDS ?= 20
+soak:
+	scripts/soak.sh $(ROUNDS) $(MODULES)
 
 # ROW=REGEXP runs only some rows, and BENCH_FLAGS adds flags; see docs/benchmarks.md.
 bench:
