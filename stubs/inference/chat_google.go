@@ -9,7 +9,7 @@ import (
 )
 
 // Google ignores the parameters that it does not know.
-var googleChatShape = sync.OnceValue(func() *shape.Shape { return shape.Open(chatFields(text, 512), "model", "messages") })
+var googleChatShape = sync.OnceValue(func() *shape.Shape { return shape.Open(chatFields(vertex), "model", "messages") })
 
 // checkGoogleChat checks a chat request to Gemini or Vertex, which turn it into a Gemini request and apply those rules.
 func checkGoogleChat(q *request, c *conversation) *refusal {

@@ -13,18 +13,23 @@ import (
 // chatDialect is OpenAI's chat completions, which Gemini and Vertex also offer.
 type chatDialect struct{}
 
-func openAIName() *shape.Shape { return text.AtLeast(1).AtMost(64).Matching(`^[a-zA-Z0-9_-]+$`) }
+// openAIName is the shape of a tool's name. OpenAI documents 64 characters, and takes 128.
+func openAIName() *shape.Shape { return text.AtLeast(1).AtMost(128).Matching(`^[a-zA-Z0-9_-]+$`) }
 
-// chatFields describes what every provider reads of a request, given its rules for tools.
-func chatFields(name *shape.Shape, maxTools float64) shape.Fields {
+// chatFields describes what every provider reads of a request, with the limits of OpenAI or of Google.
+func chatFields(p provider) shape.Fields {
+	name, callID, maxTools, image := openAIName(), text.AtMost(64), 128.0, shape.Open(shape.Fields{"url": text}, "url")
+	if p != openAI {
+		name, callID, maxTools, image = text, text, 512, image.Or(shape.String)
+	}
 	content := shape.List(shape.Union("type", shape.Fields{
 		"text":                           shape.Open(shape.Fields{"text": text}, "text"),
-		"image_url":                      shape.Open(shape.Fields{"image_url": shape.Open(shape.Fields{"url": text}, "url")}, "image_url"),
+		"image_url":                      shape.Open(shape.Fields{"image_url": image}, "image_url"),
 		"input_audio refusal audio file": object,
 	})).Or(shape.String)
 	call := shape.Union("type", shape.Fields{
 		"function": shape.Open(shape.Fields{
-			"id": text, "function": shape.Open(shape.Fields{"name": name, "arguments": text}, "name", "arguments"),
+			"id": callID, "function": shape.Open(shape.Fields{"name": name, "arguments": text}, "name", "arguments"),
 		}, "id", "function"),
 		"custom": shape.Open(shape.Fields{"id": text}, "id", "custom"),
 	})
@@ -60,7 +65,7 @@ func chatFields(name *shape.Shape, maxTools float64) shape.Fields {
 }
 
 var openAIChatShape = sync.OnceValue(func() *shape.Shape {
-	s := shape.Closed(chatFields(openAIName(), 128), "messages")
+	s := shape.Closed(chatFields(openAI), "messages")
 	s.Define(shape.Fields{
 		"stop":              shape.List(text).AtMost(4).Or(shape.String),
 		"logprobs store":    boolean,
@@ -186,6 +191,9 @@ func checkChatMessages(messages []*shape.Value) *refusal {
 		case !message.Get("content").Set() && !made.Set() && role != "function" &&
 			!message.Get("function_call").Set() && !message.Get("refusal").Set() && !message.Get("audio").Set():
 			return invalid(ruleEmptyContent, "Invalid value for 'content': expected a string, got null.").at(chatParam(i, "content"), "")
+		case role != "user" && slices.ContainsFunc(message.Get("content").Members(), isChatImage):
+			return invalid(ruleBadValue, "Invalid '%s'. Image URLs are only allowed for messages with role 'user', "+
+				"but this message with role '%s' contains an image URL.", openAIPath(message), role).at(openAIPath(message), "invalid_value")
 		case role == "tool":
 			if refused := answerChatCall(answers, message.Get("tool_call_id").Str, i); refused != nil {
 				return refused
@@ -206,6 +214,8 @@ func checkChatMessages(messages []*shape.Value) *refusal {
 	}
 	return checkChatAnswered(calls, answers, len(messages))
 }
+
+func isChatImage(block *shape.Value) bool { return block.Get("type").Str == "image_url" }
 
 func chatParam(message int, field string) string {
 	return fmt.Sprintf("messages.[%d].%s", message, field)
@@ -252,7 +262,7 @@ func checkChatParameters(body *shape.Value, c *conversation) *refusal {
 	case body.Get("max_tokens").Set() && body.Get("max_completion_tokens").Set():
 		return invalid(ruleConflict, "Setting 'max_tokens' and 'max_completion_tokens' at the same time is not supported.").
 			at("max_tokens", "invalid_parameter_combination")
-	case body.Get("response_format", "type").Str == "json_object" && !c.mentionsJSON():
+	case body.Get("response_format", "type").Str == "json_object" && !mentionsJSON(c.parts):
 		return invalid(ruleConflict, "'messages' must contain the word 'json' in some form, to use 'response_format' of type 'json_object'.").at("messages", "")
 	}
 	return nil
@@ -262,6 +272,8 @@ func checkChatModel(model string, body *shape.Value) *refusal {
 	switch temperature := body.Get("temperature"); {
 	case body.Get("max_tokens").Set() && isReasoningModel(model):
 		return unsupportedParameter("max_tokens", " Use 'max_completion_tokens' instead.")
+	case len(body.Get("stop").Strings()) > 0 && strings.HasPrefix(model, "gpt-5") && isReasoningModel(model):
+		return unsupportedParameter("stop", "")
 	case temperature.Set() && temperature.Float() != 1 && hasFixedSampling(model):
 		return invalid(ruleModelParameter, "Unsupported value: 'temperature' does not support %s with this model. Only the default (1) value is supported.",
 			temperature.Raw).at("temperature", "unsupported_value")

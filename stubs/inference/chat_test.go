@@ -48,12 +48,16 @@ func chatTool(function string) string {
 func TestChat_Verdicts(t *testing.T) {
 	with := func(extra string) string { return chat("gpt-4o", extra, hi) }
 	history := func(messages ...string) string { return chat("gpt-4o", "", messages...) }
+	strict := func(property string) string {
+		return with(chatTool(`"name":"f","strict":true,"parameters":{"type":"object","additionalProperties":false,"required":["a"],"properties":{"a":` + property + `}}`))
+	}
 	checkVerdicts(t, chatURL, []verdict{
 		accepts("results in any order", history(hi, bothCalls, chatOther, chatResult, hi)),
 		accepts("a replayed reply, nulls and all", history(hi, `{"role":"assistant","content":"","refusal":null,"tool_calls":null,"annotations":[]}`, hi)),
 		accepts("nulls for what is left out", with(`,"temperature":null,"stop":null,"tools":null`)),
 		accepts("one stop sequence, longer than the list may be", with(`,"stop":"the end"`)),
 		accepts("full JSON Schema", with(chatTool(`"name":"f","parameters":{"$schema":"x","type":"object","properties":{"a":{"type":["string","null"],"const":"x"}}}`))),
+		accepts("a tool name past the documented 64", with(chatTool(`"name":"`+strings.Repeat("n", 128)+`"`))),
 		accepts("an image", history(`{"role":"user","content":[{"type":"image_url","image_url":{"url":"data:"}}]}`)),
 
 		refuses("no JSON", `{"model":`, "bad-json", "We could not parse the JSON body"),
@@ -72,6 +76,9 @@ func TestChat_Verdicts(t *testing.T) {
 		refuses("a message between the results", history(hi, bothCalls, chatResult, hi, chatOther), "unanswered-call", "messages: b"),
 		refuses("a result twice", history(hi, bothCalls, chatResult, chatResult), "duplicate", "in messages[2] and messages[3]"),
 		refuses("result without an id", history(hi, bothCalls, `{"role":"tool","content":"1"}`), "missing-field", "'messages[2].tool_call_id'"),
+		refuses("long call id", history(hi, strings.Replace(bothCalls, `"a"`, `"`+strings.Repeat("a", 65)+`"`, 1)), "bad-value", "tool_calls[0].id': string too long"),
+		refuses("an image as a result", history(hi, bothCalls, strings.Replace(chatResult, `"1"`, `[{"type":"image_url","image_url":{"url":"data:"}}]`, 1)),
+			"bad-value", "Invalid 'messages[2]'. Image URLs are only allowed for messages with role 'user', but this message with role 'tool'"),
 		refuses("empty calls", history(hi, `{"role":"assistant","content":"x","tool_calls":[]}`), "bad-value", "Invalid 'messages[1].tool_calls': empty array."),
 		refuses("arguments as an object", history(hi, strings.Replace(bothCalls, `"{}"`, `{}`, 1)), "wrong-type",
 			"Invalid type for 'messages[1].tool_calls[0].function.arguments': expected a string, but got an object instead."),
@@ -79,8 +86,8 @@ func TestChat_Verdicts(t *testing.T) {
 		refuses("tool name", with(chatTool(`"name":"github/get pr"`)), "bad-value",
 			"Invalid 'tools[0].function.name': string does not match pattern. Expected a string that matches the pattern '^[a-zA-Z0-9_-]+$'."),
 		refuses("tool name in the history", history(hi, strings.Replace(bothCalls, `"f"`, `"a.b"`, 1)), "bad-value", "'messages[1].tool_calls[0].function.name'"),
-		refuses("long tool name", with(chatTool(`"name":"`+strings.Repeat("n", 65)+`"`)), "bad-value",
-			"string too long. Expected a string with maximum length 64, but got a string with length 65 instead."),
+		refuses("long tool name", with(chatTool(`"name":"`+strings.Repeat("n", 129)+`"`)), "bad-value",
+			"string too long. Expected a string with maximum length 128, but got a string with length 129 instead."),
 		refuses("too many tools", with(`,"tools":[`+strings.Repeat(`{"type":"function","function":{"name":"f"}},`, 128)+`{}]`), "bad-value",
 			"Invalid 'tools': array too long. Expected an array with maximum length 128, but got an array with length 129 instead."),
 		refuses("a tool as Responses takes it", with(`,"tools":[{"type":"function","name":"f"}]`), "missing-field", "'tools[0].function'"),
@@ -88,6 +95,9 @@ func TestChat_Verdicts(t *testing.T) {
 		refuses("array without items", with(chatTool(`"name":"f","parameters":{"type":"object","properties":{"a":{"type":"array"}}}`)), "tool-schema",
 			"Invalid schema for function 'f': In context=('properties', 'a'), array schema missing items."),
 		refuses("strict and open", with(chatTool(`"name":"f","strict":true,"parameters":{"type":"object"}`)), "tool-schema", "'additionalProperties' is required"),
+		refuses("strict and untyped", strict(`{}`), "tool-schema", "In context=('properties', 'a'), schema must have a 'type' key."),
+		refuses("strict and a described reference", strict(`{"$ref":"#","description":"x"}`), "tool-schema", "$ref cannot have keywords {'description'}."),
+		accepts("strict and a union", strict(`{"anyOf":[{"$ref":"#"},{"type":"null"}]}`)),
 		refuses("strict and optional", with(`,"response_format":{"type":"json_schema","json_schema":{"name":"r","strict":true,
 			"schema":{"type":"object","additionalProperties":false,"properties":{"a":{"type":"string"}}}}}`), "tool-schema", "Missing 'a'."),
 
@@ -97,6 +107,7 @@ func TestChat_Verdicts(t *testing.T) {
 		refuses("both limits", with(`,"max_tokens":9,"max_completion_tokens":9`), "conflicting-parameters", "at the same time"),
 		refuses("JSON mode unannounced", with(`,"response_format":{"type":"json_object"}`), "conflicting-parameters", "must contain the word 'json'"),
 		refuses("max_tokens for a reasoning model", chat("o3-mini", `,"max_tokens":9`, hi), "parameter-not-for-model", "Use 'max_completion_tokens' instead."),
+		refuses("stop for a reasoning model", chat("gpt-5.4-nano", `,"stop":"x"`, hi), "parameter-not-for-model", "'stop' is not supported with this model."),
 		refuses("temperature for a reasoning model", chat("gpt-5", `,"temperature":0`, hi), "parameter-not-for-model", "does not support 0"),
 	})
 }
@@ -110,6 +121,7 @@ func TestChat_OnVertex(t *testing.T) {
 	const pro = "google/gemini-2.5-pro"
 	checkVerdicts(t, vertexChatURL, []verdict{
 		accepts("what only OpenAI refuses", chat(pro, chatTool(`"name":"a.b:c"`)+`,"unknown":1,"stream_options":{}`, hi, bothCalls, chatResult, chatOther)),
+		accepts("an image as a string", chat(pro, "", user(`{"type":"image_url","image_url":"gs://bucket/a.jpg"}`))),
 		refuses("bare model", chat("gemini-2.5-pro", "", hi), "model-without-publisher", "expected '<publisher>/<model>'"),
 		refuses("only a system message", chat(pro, "", `{"role":"system","content":"x"}`), "missing-field", "at least one contents field"),
 		refuses("one result missing", chat(pro, "", hi, bothCalls, chatResult), "unanswered-call", "number of function response parts"),

@@ -2,8 +2,11 @@ package inference
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/forgerig/forgerig/stubs/inference/internal/shape"
 )
@@ -25,6 +28,9 @@ func (q *request) checkClaudeVersion() *refusal {
 
 func (claudeDialect) read(q *request) (*conversation, *refusal) {
 	body, counting := q.body, q.route.op == opClaudeCount
+	if err := checkSurrogates(body.Raw); err != nil {
+		return nil, q.badJSON(err)
+	}
 	if refused := checkClaude(claudeShapes()[claudeForm{q.provider == vertex, counting}], body); refused != nil {
 		return nil, refused
 	}
@@ -35,16 +41,37 @@ func (claudeDialect) read(q *request) (*conversation, *refusal) {
 		}
 	}
 	q.model = cmp.Or(q.model, body.Get("model").Str)
-	c, messages, version := readClaude(body), body.Get("messages").Members(), claudeVersion(q.model)
+	c, messages, version := readClaude(body), body.Get("messages").Members(), modelVersion(claudeModelName, q.model)
 	return c, cmp.Or(
 		checkClaudeText("system", body.Get("system")),
 		checkClaudeMessages(messages, version),
 		checkClaudePairs(messages),
 		checkClaudeTools(body, c),
+		checkClaudeStrictSchema("output_config.format.schema", body.Get("output_config", "format", "schema")),
+		checkClaudeStrictSchema("output_format.schema", body.Get("output_format", "schema")),
 		checkClaudeSampling(body, version),
+		checkClaudeThinkingMode(body.Get("thinking", "type").Str, version),
 		checkClaudeThinking(body, c, betas),
 		checkClaudeCaching(body),
 	)
+}
+
+// jsonEscape matches a surrogate pair, or else half of one in its group, or else any other escape.
+var jsonEscape = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f])|.)`)
+})
+
+// checkSurrogates finds half of a surrogate pair, which JavaScript leaves when it cuts a text inside an emoji.
+func checkSurrogates(document string) error {
+	if !strings.Contains(document, `\ud`) && !strings.Contains(document, `\uD`) {
+		return nil
+	}
+	for _, at := range jsonEscape().FindAllStringSubmatchIndex(document, -1) {
+		if at[2] >= 0 {
+			return fmt.Errorf("no low surrogate in string: char %d", at[0])
+		}
+	}
+	return nil
 }
 
 func readClaude(body *shape.Value) *conversation {

@@ -11,34 +11,18 @@ import (
 
 var claudeModelName = regexp.MustCompile(`^claude-(?:[a-z]+-)?(\d)(?:-(\d))?(?:$|[-@])`)
 
-// claudeVersion returns 45 for a model of Claude 4.5, and 0 for a name that does not say.
-// The rules that depend on a version leave such a model alone.
-func claudeVersion(model string) int {
-	digits := claudeModelName.FindStringSubmatch(model)
-	if digits == nil {
-		return 0
-	}
-	return int(digits[1][0]-'0')*10 + int((digits[2] + "0")[0]-'0')
-}
-
-// checkClaudeText refuses blank text in a system prompt or a message.
+// checkClaudeText refuses an empty text block, and a system prompt or message with nothing but white space.
 func checkClaudeText(where string, content *shape.Value) *refusal {
-	var texts []string
-	if content.Str != "" {
-		texts = append(texts, content.Str)
-	}
+	blank := (content.Str != "" || len(content.Members()) > 0) && strings.TrimSpace(content.Str) == ""
 	for _, block := range content.Members() {
-		if block.Get("type").Str == "text" {
-			texts = append(texts, block.Get("text").Str)
-		}
-	}
-	for _, text := range texts {
-		if text == "" {
+		isText, text := block.Get("type").Str == "text", block.Get("text").Str
+		if isText && text == "" {
 			return invalidClaude(ruleEmptyContent, "%s: text content blocks must be non-empty", where)
 		}
-		if strings.TrimSpace(text) == "" {
-			return invalidClaude(ruleEmptyContent, "%s: text content blocks must contain non-whitespace text", where)
-		}
+		blank = blank && isText && strings.TrimSpace(text) == ""
+	}
+	if blank {
+		return invalidClaude(ruleEmptyContent, "%s: text content blocks must contain non-whitespace text", where)
 	}
 	return nil
 }
@@ -115,9 +99,9 @@ func checkPrefill(last *shape.Value, version int) *refusal {
 	case last.Get("role").Str != "assistant" || text == "":
 		return nil
 	case version >= 46:
-		return invalidClaude("prefill", "This model does not support assistant message prefill. The conversation must end with a user message.")
+		return invalidClaude(rulePrefill, "This model does not support assistant message prefill. The conversation must end with a user message.")
 	case strings.TrimRightFunc(text, unicode.IsSpace) != text:
-		return invalidClaude("prefill", "messages: final assistant content cannot end with trailing whitespace")
+		return invalidClaude(rulePrefill, "messages: final assistant content cannot end with trailing whitespace")
 	}
 	return nil
 }
@@ -190,78 +174,4 @@ func (p *claudePairing) closeTurn() *refusal {
 	}
 	return invalidClaude(ruleUnansweredCall, "messages.%d: `tool_use` ids were found without `tool_result` blocks immediately after: %s. "+
 		"Each `tool_use` block must have a corresponding `tool_result` block in the next message.", p.from, strings.Join(missing, ", "))
-}
-
-func checkClaudeTools(body *shape.Value, c *conversation) *refusal {
-	for i, tool := range body.Get("tools").Members() {
-		schema := tool.Get("input_schema")
-		if hasTopLevelUnion(schema) {
-			return invalidClaude(ruleToolSchema, "tools.%d.custom.input_schema: input_schema does not support oneOf, allOf, or anyOf at the top level", i)
-		}
-		if schema.Set() && !wellFormed(schema) {
-			return invalidClaude(ruleToolSchema, "tools.%d.custom.input_schema: JSON schema is invalid. It must match JSON Schema draft 2020-12 "+
-				"(https://json-schema.org/draft/2020-12).", i)
-		}
-	}
-	if _, found := firstDuplicate(c.tools); found {
-		return invalidClaude(ruleDuplicate, "tools: Tool names must be unique.")
-	}
-	if name, unoffered := c.unofferedChoice(); unoffered {
-		return invalidClaude(ruleToolChoice, "Tool '%s' not found in provided tools", name)
-	}
-	if c.choice.required && len(body.Get("tools").Members()) == 0 {
-		return invalidClaude(ruleToolChoice, "tool_choice.any may only be specified while providing tools")
-	}
-	return nil
-}
-
-func wellFormed(schema *shape.Value) bool {
-	for _, inner := range subschemas(schema) {
-		if !wellFormed(inner) {
-			return false
-		}
-	}
-	return malformedSchema(schema) == ""
-}
-
-func checkClaudeSampling(body *shape.Value, version int) *refusal {
-	temperature := body.Get("temperature")
-	for _, param := range []string{"temperature", "top_p", "top_k"} {
-		v := body.Get(param)
-		if neutral := v == temperature && v.Float() == 1 || v.Float() == -1; version >= 47 && v.Set() && !neutral {
-			return invalidClaude(ruleModelParameter, "`%s` is deprecated for this model.", param)
-		}
-	}
-	if version >= 41 && temperature.Set() && body.Get("top_p").Set() {
-		return invalidClaude(ruleConflict, "`temperature` and `top_p` cannot both be specified for this model. Please use only one.")
-	}
-	if slices.ContainsFunc(body.Get("stop_sequences").Strings(), func(stop string) bool { return strings.TrimSpace(stop) == "" }) {
-		return invalidClaude(ruleBadValue, "stop_sequences: each stop sequence must contain non-whitespace")
-	}
-	return nil
-}
-
-func checkClaudeThinking(body *shape.Value, c *conversation, betas string) *refusal {
-	switch temperature := body.Get("temperature"); {
-	case body.Get("thinking", "type").Str != "enabled":
-		return nil
-	case body.Get("max_tokens").Set() && c.maxTokens <= body.Get("thinking", "budget_tokens").Int() && !strings.Contains(betas, "interleaved-thinking"):
-		return invalidClaude(ruleConflict, "`max_tokens` must be greater than `thinking.budget_tokens`.")
-	case temperature.Set() && temperature.Float() != 1:
-		return invalidClaude(ruleConflict, "`temperature` may only be set to 1 when thinking is enabled.")
-	case c.choice.required:
-		return invalidClaude(ruleConflict, "Thinking may not be enabled when tool_choice forces tool use.")
-	}
-	return nil
-}
-
-func checkClaudeCaching(body *shape.Value) *refusal {
-	blocks := slices.Concat(body.Get("tools").Members(), body.Get("system").Members())
-	for _, message := range body.Get("messages").Members() {
-		blocks = append(blocks, message.Get("content").Members()...)
-	}
-	if marked := slices.DeleteFunc(blocks, func(block *shape.Value) bool { return !block.Get("cache_control").Set() }); len(marked) > 4 {
-		return invalidClaude("cache-breakpoints", "A maximum of 4 blocks with cache_control may be provided. Found %d.", len(marked))
-	}
-	return nil
 }

@@ -20,7 +20,7 @@ var claudeShapes = sync.OnceValue(func() map[claudeForm]*shape.Shape {
 	shapes, conversation := map[claudeForm]*shape.Shape{}, claudeConversationFields()
 	for _, form := range []claudeForm{{false, false}, {false, true}, {true, false}, {true, true}} {
 		required := []string{"messages"}
-		if form.onVertex {
+		if form.onVertex && !form.counting {
 			required = append(required, "anthropic_version")
 		}
 		if form.counting || !form.onVertex {
@@ -59,17 +59,22 @@ func (f claudeForm) define(s *shape.Shape) {
 func claudeConversationFields() shape.Fields {
 	textBlock := shape.Closed(shape.Fields{"type": shape.Enum("text"), "text": text, "cache_control citations": anything}, "type", "text")
 	id := text.Matching(`^[a-zA-Z0-9_-]+$`)
+	document := shape.Open(shape.Fields{"source": object}, "source")
+	image := shape.Open(shape.Fields{"source": shape.Union("type", shape.Fields{
+		"base64":   shape.Open(shape.Fields{"media_type": shape.Enum("image/jpeg", "image/png", "image/gif", "image/webp"), "data": text}, "media_type", "data"),
+		"url file": object,
+	})}, "source")
+	result := shape.Union("type", shape.Fields{"text": textBlock, "image": image, "document": document, "browser_state search_result tool_reference": object})
 	block := shape.Union("type", shape.Fields{
-		"text": textBlock,
+		"text": textBlock, "image": image, "document": document,
 		"tool_use": shape.Closed(shape.Fields{
 			"id": id, "name": text.AtLeast(1), "input": object, "type cache_control caller toolset_name": anything,
 		}, "id", "name", "input"),
 		"tool_result": shape.Closed(shape.Fields{
 			"tool_use_id": id, "is_error": boolean, "type cache_control toolset_name": anything,
-			"content": shape.List(shape.Open(shape.Fields{"type": text}, "type")).Or(shape.String),
+			"content": shape.List(result).Or(shape.String),
 		}, "tool_use_id"),
-		"thinking":       shape.Closed(shape.Fields{"type thinking signature": text}, "thinking", "signature"),
-		"image document": shape.Open(shape.Fields{"source": object}, "source"),
+		"thinking": shape.Closed(shape.Fields{"type thinking signature": text}, "thinking", "signature"),
 		"advisor_tool_result bash_code_execution_tool_result code_execution_tool_result compaction container_upload fallback " +
 			"mcp_tool_listing mcp_tool_result mcp_tool_use redacted_thinking search_result server_tool_use " +
 			"text_editor_code_execution_tool_result tool_addition tool_removal tool_search_tool_result web_fetch_tool_result " +
@@ -79,7 +84,7 @@ func claudeConversationFields() shape.Fields {
 		"custom": shape.Closed(shape.Fields{
 			"name":         text.Matching(`^[a-zA-Z0-9_-]{1,128}$`),
 			"description":  text,
-			"input_schema": shape.Open(shape.Fields{"type": shape.Enum("object")}, "type"),
+			"input_schema": shape.Open(shape.Fields{"type": shape.Enum("object"), "properties": object, "required": shape.List(text)}, "type"),
 			"type allowed_callers cache_control defer_loading eager_input_streaming input_examples strict": anything,
 		}, "name", "input_schema"),
 	}).Default("custom").OtherTags(`^[a-z_0-9]+_(20\d{6}|toolset)$|^tool_search_tool_`) // Anthropic's own tools are dated

@@ -38,7 +38,17 @@ func TestClaude_Verdicts(t *testing.T) {
 		system = `{"role":"system","content":"Be brief."}`
 		cached = `{"type":"text","text":"x","cache_control":{"type":"ephemeral"}}`
 		thinks = `,"thinking":{"type":"enabled","budget_tokens":1024}`
+		blank  = `{"type":"text","text":"\n\n"}`
+
+		cachedLong = `{"type":"text","text":"x","cache_control":{"type":"ephemeral","ttl":"1h"}}`
 	)
+	image := func(mediaType string) string {
+		return `{"type":"image","source":{"type":"base64","media_type":"` + mediaType + `","data":"AA=="}}`
+	}
+	resultWith := func(block string) string { return strings.Replace(resultA, `"1"`, "["+block+"]", 1) }
+	format := func(schema string) string {
+		return `,"output_config":{"format":{"type":"json_schema","schema":{"type":"object",` + schema + `}}}`
+	}
 	newer := func(extra string, messages ...string) string {
 		return chat("claude-sonnet-5-5", `,"max_tokens":9`+extra, messages...)
 	}
@@ -48,6 +58,13 @@ func TestClaude_Verdicts(t *testing.T) {
 		accepts("an assistant first, and empty", claude(`,"system":""`, assistant(), hi, hi)),
 		accepts("prefill", claude("", hi, assistant(remark))),
 		accepts("Anthropic's own tool", claude(`,"tools":[{"type":"bash_20250124","name":"bash"}]`, hi)),
+		accepts("blank text beside other blocks", claude("", user(remark, blank), assistant(blank, useA), user(resultA, blank))),
+		accepts("nulls for a tool without arguments", claude(`,"tools":[{"name":"f","input_schema":{"type":"object","properties":null,"required":null}}]`, hi)),
+		accepts("top_p of 1 for a newer model", newer(`,"top_p":1`, hi)),
+		accepts("a whole emoji, and an escaped half", claude("", `{"role":"user","content":"\ud83d\ude00 \\ud83d"}`)),
+		accepts("the longer cache first", claude("", user(cachedLong, cached))),
+		accepts("an image in a result", claude("", hi, assistant(useA), user(resultWith(image("image/png"))))),
+		accepts("a closed output schema", claude(format(`"additionalProperties":false,"properties":{"a":{"type":"integer"}}`), hi)),
 		accepts("a later system message", newer(`,"temperature":1`, hi, system)),
 
 		refuses("no max_tokens", chat("m", "", hi), "missing-field", "max_tokens: Field required"),
@@ -60,6 +77,17 @@ func TestClaude_Verdicts(t *testing.T) {
 		refuses("null system", claude(`,"system":null`, hi), "wrong-type", "system: Input should be a valid array"),
 		refuses("empty text", claude("", user(`{"type":"text","text":""}`)), "empty-content", "messages: text content blocks must be non-empty"),
 		refuses("blank text", claude(`,"system":" "`, hi), "empty-content", "system: text content blocks must contain non-whitespace text"),
+		refuses("only blank text", claude("", user(blank, blank)), "empty-content", "messages: text content blocks must contain non-whitespace text"),
+		refuses("half an emoji", claude("", `{"role":"user","content":"cut \ud83d"}`), "bad-json", "no low surrogate in string"),
+		refuses("a PDF as an image", claude("", user(image("application/pdf"))), "bad-value",
+			"messages.0.content.0.image.source.base64.media_type: Input should be 'image/jpeg', 'image/png', "),
+		refuses("OpenAI's image in a result", claude("", hi, assistant(useA), user(resultWith(`{"type":"image_url"}`))), "bad-value",
+			"tool_result.content.0: Input tag 'image_url'"),
+		refuses("open output schema", claude(format(`"properties":{}`), hi), "tool-schema",
+			"output_config.format.schema: For 'object' type, 'additionalProperties' must be explicitly set to false"),
+		refuses("bounds in an output schema", claude(format(`"additionalProperties":false,"properties":{"a":{"type":"number","minimum":0,"maximum":1}}`), hi),
+			"tool-schema", "For 'number' type, properties maximum, minimum are not supported"),
+		refuses("open strict tool", claude(`,"tools":[{"name":"f","strict":true,"input_schema":{"type":"object"}}]`, hi), "tool-schema", "tools.0.custom: For 'object'"),
 		refuses("empty message", claude("", user()), "empty-content", "messages.0: user messages must have non-empty content"),
 		refuses("tool role", claude("", `{"role":"tool","content":"x"}`), "bad-value", `Unexpected role "tool"`),
 		refuses("system message first", newer("", system, hi), "system-message", "use the top-level 'system' parameter"),
@@ -96,6 +124,11 @@ func TestClaude_Verdicts(t *testing.T) {
 		refuses("small budget", claude(strings.Replace(thinks, "1024", "10", 1), hi), "bad-value", "thinking.enabled.budget_tokens: Input should be greater than or equal to 1024"),
 		refuses("large budget", claude(strings.Replace(thinks, "1024", "2000", 1), hi), "conflicting-parameters", "must be greater than `thinking.budget_tokens`"),
 		refuses("thinking when cold", claude(thinks+`,"temperature":0`, hi), "conflicting-parameters", "may only be set to 1"),
+		refuses("thinking with top_k", claude(thinks+`,"top_k":5`, hi), "conflicting-parameters", "`top_k` must be unset"),
+		refuses("thinking with a low top_p", claude(thinks+`,"top_p":0.9`, hi), "conflicting-parameters", "greater than or equal to 0.95"),
+		refuses("a budget for a newer model", newer(thinks, hi), "parameter-not-for-model", `"thinking.type.enabled" is not supported`),
+		refuses("adaptive for an older model", claude(`,"thinking":{"type":"adaptive"}`, hi), "parameter-not-for-model", "adaptive thinking is not supported"),
+		refuses("the longer cache last", claude("", user(cached, cachedLong)), "cache-breakpoints", "must not come after a ttl='5m'"),
 		refuses("forged thinking", claude(thinks, hi, assistant(`{"type":"thinking","thinking":"x","signature":"y"}`), hi), "thought-signature", "Invalid `signature`"),
 		refuses("five cache breakpoints", claude("", user(cached, cached, cached, cached, cached)), "cache-breakpoints", "Found 5."),
 	})
@@ -109,6 +142,9 @@ func TestClaude_OnVertex(t *testing.T) {
 		refuses("the direct API's body", claude("", hi), "missing-field", "anthropic_version: Field required"),
 		refuses("the model in the body", body+`,"model":"m"}`, "unknown-field", "model: Extra inputs are not permitted"),
 		refuses("the direct API's version", strings.Replace(body, "vertex-2023-10-16", "2023-06-01", 1)+`}`, "bad-value", "'vertex-2023-10-16'"),
+	})
+	checkVerdicts(t, vertexURL+"/publishers/anthropic/models/count-tokens:rawPredict", []verdict{
+		accepts("counting without a version", chat("claude-haiku-4-5", "", hi)),
 	})
 	a := newRig(t, chatty).ok(vertexClaudeURL+":streamRawPredict", body+`,"stream":true}`)
 	assert.Equal(t, "Hello there.", a.streamed("delta.text"))
@@ -125,7 +161,7 @@ func TestClaude_VersionHeaderAndEnvelope(t *testing.T) {
 }
 
 func TestClaude_Thinking(t *testing.T) {
-	const thinks = `,"thinking":{"type":"adaptive"}`
+	const thinks = `,"thinking":{"type":"enabled","budget_tokens":1024}`
 	r := newRig(t, "model: [{think: Let me see., say: Yes., repeat: true}]")
 	assert.Equal(t, `["text"]`, r.ok(claudeURL, claude("", hi)).get("content.#.type"), "thinking is shown only on request")
 

@@ -23,11 +23,12 @@ func unableToSubmit(rule, reason string) *refusal {
 func (q *request) checkContents(body *shape.Value) *refusal {
 	for _, content := range body.Get("contents").Members() {
 		parts := content.Get("parts").Members()
-		// Older models took results under the roles function and tool, and some still do.
+		// Older models take results without a role, or under the roles function and tool.
+		holdsResult := len(parts) > 0 && parts[0].Get("functionResponse").Set()
 		switch role := strings.ToLower(content.Get("role").Str); {
 		case role == "system":
 			return invalid(ruleBadValue, "Content with system role is not supported.")
-		case !slices.Contains([]string{"", "user", "model", "function", "tool"}, role) || role == "" && q.provider == vertex:
+		case !slices.Contains([]string{"", "user", "model", "function", "tool"}, role) || role == "" && q.provider == vertex && !holdsResult:
 			return invalid(ruleBadValue, "Please use a valid role: user, model.")
 		case len(parts) == 0 && q.provider == vertex:
 			return unableToSubmit(ruleEmptyContent, "it must include at least one parts field, which describes the prompt input")
@@ -148,6 +149,9 @@ func (q *request) checkGeminiTurns(turns []geminiTurn) *refusal {
 			current = i
 		}
 	}
+	if last := turns[len(turns)-1]; last.byModel && last.results == 0 && geminiVersion(q.model) >= 36 {
+		return invalid(rulePrefill, "Requests ending with a model turn are not supported.")
+	}
 	for i := current; i < len(turns) && needsSignature(q.model); i++ {
 		if refused := q.checkSignature(turns[i], i+1); refused != nil {
 			return refused
@@ -156,11 +160,11 @@ func (q *request) checkGeminiTurns(turns []geminiTurn) *refusal {
 	return nil
 }
 
-// needsSignature reports whether a model is Gemini 3 or later.
-func needsSignature(model string) bool {
-	version, isGemini := strings.CutPrefix(model, "gemini-")
-	return isGemini && version != "" && '3' <= version[0] && version[0] <= '9'
-}
+var geminiModelName = regexp.MustCompile(`^gemini-(\d)(?:\.(\d))?(?:$|-)`)
+
+func geminiVersion(model string) int { return modelVersion(geminiModelName, model) }
+
+func needsSignature(model string) bool { return geminiVersion(model) >= 30 }
 
 func (q *request) checkSignature(turn geminiTurn, position int) *refusal {
 	switch {
@@ -183,7 +187,8 @@ func acceptsSignature(turn geminiTurn) bool {
 		return true
 	}
 	return slices.ContainsFunc([]string{"skip_thought_signature_validator", "context_engineering_is_the_way_to_go"}, func(dummy string) bool {
-		return turn.signature == dummy || turn.signature == base64.StdEncoding.EncodeToString([]byte(dummy))
+		// A client that reads the stand-in as base64 may write it again in the other alphabet.
+		return strings.ReplaceAll(turn.signature, "/", "_") == dummy || turn.signature == base64.StdEncoding.EncodeToString([]byte(dummy))
 	})
 }
 
@@ -191,7 +196,7 @@ func (q *request) checkGeminiConfig(body *shape.Value, c *conversation) *refusal
 	config := body.Get("generationConfig")
 	mimeType, thinking := config.Get("responseMimeType").Str, config.Get("thinkingConfig")
 	switch {
-	case mimeType == "application/json" && len(c.tools) > 0 && !needsSignature(q.model):
+	case mimeType == "application/json" && len(c.tools) > 0 && geminiVersion(q.model) > 0 && geminiVersion(q.model) < 30:
 		return invalid(ruleConflict, "Function calling with a response mime type: 'application/json' is unsupported")
 	case config.Get("responseSchema").Set() && mimeType == "text/plain":
 		return invalid(ruleConflict, "Response_schema with a response mime type 'text/plain' is unsupported.")

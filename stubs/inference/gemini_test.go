@@ -76,8 +76,21 @@ func TestGemini_OnVertex(t *testing.T) {
 		accepts("additionalProperties", withProperty(`{"type":"object","additionalProperties":false}`)),
 		refuses("$schema", withProperty(`{"$schema":"x"}`), "unknown-field", `Unknown name "$schema"`),
 		refuses("no role", gemini("", `{"parts":[{"text":"Hi"}]}`), "bad-value", "Please use a valid role"),
+		accepts("a result without a role", gemini("", ask, oneCall, strings.Replace(oneResult, `"role":"user",`, "", 1))),
 		refuses("no parts", gemini("", `{"role":"user"}`), "empty-content", "must include at least one parts field"),
 	})
+}
+
+func TestGemini_RulesByModel(t *testing.T) {
+	prefill := gemini("", ask, `{"role":"model","parts":[{"text":"So"}]}`)
+	toolsAndJSON := gemini(`,"tools":{"functionDeclarations":{"name":"f"}},"generationConfig":{"responseMimeType":"application/json"}`, ask)
+	for model, v := range map[string]verdict{
+		"gemini-3.5-flash":    accepts("prefill", prefill),
+		"gemini-3.6-flash":    refuses("prefill for a newer model", prefill, "prefill", "Requests ending with a model turn are not supported."),
+		"gemini-flash-latest": accepts("tools and JSON mode for a name without a version", toolsAndJSON),
+	} {
+		checkVerdicts(t, geminiURL+"/models/"+model+":generateContent", []verdict{v})
+	}
 }
 
 func TestGemini_ListsEveryViolation(t *testing.T) {
@@ -100,6 +113,7 @@ func TestGemini_ThoughtSignatures(t *testing.T) {
 		accepts("sent back", gemini("", ask, issued, oneResult)),
 		accepts("dropped from an earlier turn", gemini("", ask, oneCall, oneResult, ask)),
 		accepts("the documented stand-in", gemini("", ask, signed("skip_thought_signature_validator"), oneResult)),
+		accepts("the stand-in in the other base64 alphabet", gemini("", ask, signed("skip/thought/signature/validator"), oneResult)),
 		refuses("dropped", gemini("", ask, oneCall, oneResult), "thought-signature", "function call `default_api:f` , position 2."),
 		refuses("changed", gemini("", ask, signed("AAAA"), oneResult), "thought-signature", "Corrupted thought signature."),
 	})

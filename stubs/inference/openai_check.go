@@ -150,6 +150,15 @@ func unsupportedSchema(schema *shape.Value, strict bool) string {
 		return ""
 	case schema.Get("oneOf").Set():
 		return "'oneOf' is not permitted."
+	case schema.Get("$ref").Set():
+		for _, keyword := range []string{"default", "description"} {
+			if schema.Get(keyword).Set() {
+				return fmt.Sprintf("$ref cannot have keywords {'%s'}.", keyword)
+			}
+		}
+		return ""
+	case len(types) == 0 && !hasTopLevelUnion(schema) && !schema.Get("enum").Set():
+		return "schema must have a 'type' key."
 	case !slices.Contains(types, "object"):
 		return ""
 	case schema.Get("additionalProperties").Raw != "false":
@@ -179,6 +188,6 @@ func unsupportedParameter(param, advice string) *refusal {
 	return invalid(ruleModelParameter, "Unsupported parameter: '%s' is not supported with this model.%s", param, advice).at(param, "unsupported_parameter")
 }
 
-func (c *conversation) mentionsJSON() bool {
-	return slices.ContainsFunc(c.parts, func(p part) bool { return strings.Contains(strings.ToLower(p.text), "json") })
+func mentionsJSON(parts []part) bool {
+	return slices.ContainsFunc(parts, func(p part) bool { return strings.Contains(strings.ToLower(p.text), "json") })
 }

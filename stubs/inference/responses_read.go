@@ -24,7 +24,7 @@ func responsesItemShape() *shape.Shape {
 	return shape.Union("type", shape.Fields{
 		"message": shape.Union("role", shape.Fields{"system developer user": message(input), "assistant": message(output)}),
 		"function_call": shape.Closed(shape.Fields{
-			"call_id": callID, "name": openAIName().AtMost(128), "type arguments id status namespace": text, "async caller": anything,
+			"call_id": callID, "name": openAIName(), "type arguments id status namespace": text, "async caller": anything,
 		}, "call_id", "name", "arguments"),
 		"function_call_output": shape.Closed(shape.Fields{
 			"call_id": callID, "output": input, "type id status name namespace": text, "caller": anything,
@@ -40,11 +40,11 @@ func responsesItemShape() *shape.Shape {
 
 var responsesShape = sync.OnceValue(func() *shape.Shape {
 	tool := shape.Union("type", shape.Fields{
-		"function": shape.Open(shape.Fields{"name": openAIName().AtMost(128), "description": text, "parameters": object, "strict": boolean}, "name"),
+		"function": shape.Open(shape.Fields{"name": openAIName(), "description": text, "parameters": object, "strict": boolean}, "name"),
 	}).OtherTags(`.`)
 	format := shape.Union("type", shape.Fields{
 		"text json_object": object,
-		"json_schema":      shape.Open(shape.Fields{"name": openAIName(), "schema": object}, "name", "schema"),
+		"json_schema":      shape.Open(shape.Fields{"name": openAIName().AtMost(64), "schema": object}, "name", "schema"),
 	})
 	return shape.Closed(shape.Fields{
 		"input":                       shape.List(responsesItemShape()).Or(shape.String),
@@ -60,8 +60,8 @@ var responsesShape = sync.OnceValue(func() *shape.Shape {
 		"reasoning":                   object,
 		"stream_options":              shape.Closed(shape.Fields{"include_obfuscation": boolean}),
 		"background parallel_tool_calls store stream": boolean,
-		"model instructions previous_response_id prompt_cache_key prompt_cache_retention safety_identifier service_tier truncation user": text,
-		"access_programs background_options context_management conversation image moderation prompt prompt_cache_options":                anything,
+		"model instructions previous_response_id prompt_cache_key prompt_cache_retention safety_identifier service_tier truncation user":  text,
+		"access_programs background_options client_metadata context_management conversation image moderation prompt prompt_cache_options": anything,
 	}, "model")
 })
 
@@ -124,6 +124,14 @@ func (q *request) readInput(c *conversation) *refusal {
 		c.addItem(item, &q.responses)
 	}
 	return checkReasoningFollowed(input.Members())
+}
+
+// withoutInstructions returns the parts that count as the request's input.
+func (q *request) withoutInstructions(c *conversation) []part {
+	if q.body.Get("instructions").Set() {
+		return c.parts[1:]
+	}
+	return c.parts
 }
 
 func (c *conversation) addItem(item *shape.Value, store *responseStore) {
@@ -211,7 +219,7 @@ func checkResponsesParameters(q *request, c *conversation) *refusal {
 		return invalid(ruleToolChoice, "Tool choice '%s' not found in 'tools' parameter.", name).at("tool_choice", "")
 	case c.choice.required && len(q.body.Get("tools").Members()) == 0:
 		return invalid(ruleToolChoice, "Tool choice 'required' must be specified with 'tools' parameter.").at("tool_choice", "")
-	case q.body.Get("text", "format", "type").Str == "json_object" && !c.mentionsJSON():
+	case q.body.Get("text", "format", "type").Str == "json_object" && !mentionsJSON(q.withoutInstructions(c)):
 		return invalid(ruleConflict, "Response input messages must contain the word 'json' in some form to use 'text.format' of type 'json_object'.").at("input", "")
 	case q.body.Get("temperature").Set() && q.body.Get("temperature").Float() != 1 && hasFixedSampling(q.model):
 		return unsupportedParameter("temperature", "")

@@ -32,10 +32,7 @@ func (q *request) store(c *conversation, r *reply, body *responseBody) {
 	if !q.stores() {
 		return
 	}
-	after := conversation{parts: slices.Clone(c.parts)}
-	if q.body.Get("instructions").Set() {
-		after.parts = after.parts[1:]
-	}
+	after := conversation{parts: slices.Clone(q.withoutInstructions(c))}
 	for _, item := range body.Output {
 		after.addOutput(item)
 	}

@@ -26,7 +26,10 @@ func TestResponses_Verdicts(t *testing.T) {
 	checkVerdicts(t, responsesURL, []verdict{
 		accepts("text alone", `{"model":"m","input":"Hi","tools":[{"type":"web_search"}]}`),
 		accepts("a message between call and output", responses("", hi, functionCall, `{"role":"assistant","content":"x"}`, functionOutput)),
+		accepts("what Codex adds", responses(`,"client_metadata":{"session":"1"}`, hi)),
 
+		refuses("JSON mode announced only in the instructions", responses(`,"instructions":"JSON","text":{"format":{"type":"json_object"}}`, hi),
+			"conflicting-parameters", "must contain the word 'json'"),
 		refuses("chat's body", chat("m", "", hi), "unknown-field", "Unknown parameter: 'messages'."),
 		refuses("chat's tool", responses(chatTool(`"name":"f"`), hi), "missing-field", "Missing required parameter: 'tools[0].name'."),
 		refuses("chat's text part", responses("", user(remark)), "bad-value", "Invalid value: 'text'. Supported values are: 'input_audio', "),

@@ -3,6 +3,7 @@ package inference
 import (
 	"fmt"
 	"iter"
+	"regexp"
 	"slices"
 	"strconv"
 
@@ -23,6 +24,7 @@ const (
 	ruleToolChoice       = "tool-choice"
 	ruleConflict         = "conflicting-parameters"
 	ruleModelParameter   = "parameter-not-for-model"
+	rulePrefill          = "prefill"
 	ruleThoughtSignature = "thought-signature"
 )
 
@@ -46,6 +48,16 @@ func ruleOf(m shape.Mistake) string {
 		return ruleWrongType
 	}
 	return ruleBadValue
+}
+
+// modelVersion returns 45 for a name in which the pattern finds the digits 4 and 5, and 0 for a name that does not say.
+// The rules that depend on a version leave such a model alone.
+func modelVersion(pattern *regexp.Regexp, model string) int {
+	digits := pattern.FindStringSubmatch(model)
+	if digits == nil {
+		return 0
+	}
+	return int(digits[1][0]-'0')*10 + int((digits[2] + "0")[0]-'0')
 }
 
 func setOf(names []string) map[string]bool {
