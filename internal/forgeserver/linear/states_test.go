@@ -20,7 +20,7 @@ func TestChooseState(t *testing.T) {
 		{State: provider.Closed, WorkflowState: "Twin", CloseReason: provider.NotPlanned}: "Twin",
 		{State: provider.Closed}:                                                          "several states fit, so give one as workflow_state: Merged, Shipped",
 		{State: provider.Closed, CloseReason: provider.NotPlanned}:                        "the team has no state of the type canceled, so give a workflow_state",
-		{State: provider.Open, WorkflowState: "Doign"}:                                    `the team has no state "Doign" (did you mean "Doing"?)`,
+		{State: provider.Open, WorkflowState: "Doingg"}:                                   `the team has no state "Doingg" (did you mean "Doing"?)`,
 		{State: provider.Closed, WorkflowState: "Twin", CloseReason: provider.Completed}:  "the state Twin is of the type duplicate, which contradicts completed",
 	} {
 		state, err := chooseState(states, transition)

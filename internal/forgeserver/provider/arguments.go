@@ -21,11 +21,19 @@ type (
 
 // The words of those types.
 const (
-	Open, Closed                         State       = "open", "closed"
-	All                                  StateFilter = "all"
-	Completed, NotPlanned                CloseReason = "completed", "not_planned"
-	Approve, RequestChanges, CommentOnly Verdict     = "approve", "request_changes", "comment"
-	Left, Right                          Side        = "LEFT", "RIGHT"
+	Open   State       = "open"
+	Closed State       = "closed"
+	All    StateFilter = "all"
+
+	Completed  CloseReason = "completed"
+	NotPlanned CloseReason = "not_planned"
+
+	Approve        Verdict = "approve"
+	RequestChanges Verdict = "request_changes"
+	CommentOnly    Verdict = "comment"
+
+	Left  Side = "LEFT"
+	Right Side = "RIGHT"
 )
 
 // Number counts from 1.
