@@ -66,6 +66,7 @@ func TestWorkflows_HaveLeastPermissionsAndNoTextInShell(t *testing.T) {
 			}
 			for _, step := range job.Steps {
 				assert.NotContains(t, step.Run, "${{", where)
+				assert.Regexp(t, `^(|\./|actions/[a-z-]+@[0-9a-f]{40})$`, step.Uses, where)
 			}
 		}
 	}
@@ -92,9 +93,7 @@ func TestWorkflows_ReviewRunsTrustedCodeOnly(t *testing.T) {
 	assert.Subset(t, job.Concurrency, map[string]any{"cancel-in-progress": true})
 	var refs, retention []string
 	for _, step := range job.Steps {
-		if step.Uses != "" {
-			assert.Regexp(t, `^actions/[a-z-]+@[0-9a-f]{40}$`, step.Uses)
-		}
+		assert.NotEqual(t, "./", step.Uses)
 		if step.With["persist-credentials"] == "false" {
 			refs = append(refs, step.With["ref"])
 		} else {

@@ -25,9 +25,11 @@ jobs:
         with:
           go-version-file: go.mod
       - run: scripts/install-opencode.sh
+      # Without this the runner forbids namespaces, and the sealed backend would go untested.
+      - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: make test
         env:
-          FORGERIG_REQUIRE: docker
+          FORGERIG_REQUIRE: docker,sealed
 
   lint:
     runs-on: ubuntu-latest
