@@ -31,6 +31,22 @@ type Command struct {
 	Setenv func(name, value string) `json:"-"`
 }
 
+// spec returns the command's entry in the table or, for ledger, that of its verb.
+func (c Command) spec() commandSpec {
+	if len(c.Args) > 1 && c.Args[0] == "ledger" {
+		return ledgerCommands[c.Args[1]]
+	} else if len(c.Args) > 0 {
+		return commands[c.Args[0]]
+	}
+	return commandSpec{}
+}
+
+// Prints reports whether the command can have output.
+func (c Command) Prints() bool { return !c.spec().silent }
+
+// Asserts reports whether the command only says what the ledger holds, and so can be run again.
+func (c Command) Asserts() bool { return c.spec().silent && c.spec().negatable }
+
 // CommandHelp describes one command.
 type CommandHelp struct {
 	Name, Usage, Summary string
@@ -47,23 +63,25 @@ type commandSpec struct {
 	usage, summary string
 	run            func(ctx context.Context, c call) error
 	negatable      bool
+	// silent commands never print.
+	silent bool
 }
 
 // errUsage makes a command answer with its usage line.
 var errUsage = errors.New("usage")
 
 var commands = map[string]commandSpec{
-	"allow":     {usage: "CHECK [FILTER]", summary: "Excuse one closing check", run: runAllow},
+	"allow":     {usage: "CHECK [FILTER]", summary: "Excuse one closing check", run: runAllow, silent: true},
 	"api":       {usage: "USER METHOD PATH [JSON]", summary: "Call GitHub as a person would", run: runAPI, negatable: true},
-	"artifacts": {usage: "PATH...", summary: "Name files or folders that must hold no secret", run: runArtifacts},
+	"artifacts": {usage: "PATH...", summary: "Name files or folders that must hold no secret", run: runArtifacts, silent: true},
 	"clock":     {usage: "advance DURATION | now", summary: "Move or read the stubs' time", run: runClock},
 	"event":     {usage: eventUsage, summary: "Write an event as the environment of a GitHub Action", run: runEvent},
-	"fault":     {usage: "KIND [--skip N] [--times N|always] [--wait DURATION] FILTER", summary: "Make a request fail", run: runFault},
+	"fault":     {usage: "KIND [--skip N] [--times N|always] [--wait DURATION] FILTER", summary: "Make a request fail", run: runFault, silent: true},
 	"ledger":    {usage: ledgerUsage, summary: "Assert on the requests so far, or show them", run: runLedger, negatable: true},
-	"pause":     {usage: "[--skip N] [--times N] [--response] FILTER", summary: "Hold requests in flight", run: runPause},
+	"pause":     {usage: "[--skip N] [--times N] [--response] FILTER", summary: "Hold requests in flight", run: runPause, silent: true},
 	"push":      {usage: "[--as USER] REPO BRANCH DIR", summary: "Commit a folder's files on top of a branch", run: runPush},
-	"resume":    {summary: "Let the held requests go on", run: runResume},
-	"webhook":   {usage: webhookUsage, summary: "Deliver an event, or a delivery again", run: runWebhook},
+	"resume":    {summary: "Let the held requests go on", run: runResume, silent: true},
+	"webhook":   {usage: webhookUsage, summary: "Deliver an event, or a delivery again", run: runWebhook, silent: true},
 }
 
 // Commands describes the commands that Run takes, in order of name.

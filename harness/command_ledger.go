@@ -19,10 +19,10 @@ const ledgerUsage = "has FILTER | count N FILTER | order FILTER -- FILTER... | w
 const defaultWait = time.Minute
 
 var ledgerCommands = map[string]commandSpec{
-	"has":   {run: runLedgerHas, negatable: true},
-	"count": {run: runLedgerCount, negatable: true},
-	"order": {run: runLedgerOrder, negatable: true},
-	"wait":  {run: runLedgerWait},
+	"has":   {run: runLedgerHas, negatable: true, silent: true},
+	"count": {run: runLedgerCount, negatable: true, silent: true},
+	"order": {run: runLedgerOrder, negatable: true, silent: true},
+	"wait":  {run: runLedgerWait, silent: true},
 	"show":  {run: runLedgerShow},
 
 	"permissions": {run: runLedgerPermissions},

@@ -54,9 +54,22 @@ func (r *Rig) serveControl(w http.ResponseWriter, req *http.Request) {
 	reply := commandReply{Output: out.String(), Failure: IsFailure(err)}
 	if err != nil {
 		reply.Error = r.ledger.Secrets.Redact(err.Error())
+		if !reply.Failure && req.Context().Err() == nil {
+			mistake := r.ledger.Secrets.Redact(fmt.Sprintf("`forgerig %s` was refused: %v", ledger.Quote(command.Args), err))
+			r.mistake.CompareAndSwap(nil, &mistake)
+		}
 	}
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(reply) // a client that has left needs no answer
+}
+
+// RemoteMistake describes the first command from another process that was refused as a mistake, or is empty.
+// A shell's ! takes such a refusal for success.
+func (r *Rig) RemoteMistake() string {
+	if mistake := r.mistake.Load(); mistake != nil {
+		return *mistake
+	}
+	return ""
 }
 
 // RunRemote is Run for the rig that this process's environment names.

@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/forgerig/forgerig/certgen"
 	"github.com/forgerig/forgerig/fixtures"
@@ -63,6 +64,7 @@ type Rig struct {
 	ownAddresses []string
 	// controlToken opens the control endpoint and the gateway.
 	controlToken string
+	mistake      atomic.Pointer[string]
 	// vars holds the variables that need no work: addresses and the rig's own token.
 	vars []string
 	env  func() ([]string, error)

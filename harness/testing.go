@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/forgerig/forgerig/fixtures"
+	"github.com/forgerig/forgerig/internal/testenv"
 )
 
 // Option changes the Config of a test's rig.
@@ -89,6 +90,7 @@ func (r *TestRig) RequireCount(n int, filter ...string) {
 // Command returns a program that is ready to run against the rig, and that ends with the test.
 func (r *TestRig) Command(name string, args ...string) *exec.Cmd {
 	r.t.Helper()
+	testenv.Uncached()
 	env, err := r.Environ()
 	if err != nil {
 		r.t.Fatalf("forgerig: %v", err)

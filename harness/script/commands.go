@@ -93,9 +93,15 @@ func (s *Session) whileBackgroundHolds() (context.Context, context.CancelFunc) {
 func (s *Session) runOnRig(command harness.Command) {
 	ctx, cancel := s.whileBackgroundHolds()
 	defer cancel()
+	if command.Prints() {
+		s.output.streams = []string{"stdout"}
+	}
+	if command.Asserts() {
+		s.lastAssertions = append(s.lastAssertions, assertion{s.current, command})
+	}
 	err := s.Rig.Run(ctx, command, s.Stdout())
-	if assertion, ok := errors.AsType[*ledger.AssertionError](err); ok {
-		s.result.Misses = assertion.Misses
+	if failure, ok := errors.AsType[*ledger.AssertionError](err); ok {
+		s.result.Misses = failure.Misses
 		s.Fatalf("%v", err)
 	} else if err != nil {
 		s.Invalidf("%v", err)

@@ -41,8 +41,13 @@ func (s *Session) markedCommands() map[string]func(*testscript.TestScript, bool,
 		marked[mark+name] = func(_ *testscript.TestScript, negated bool, args []string) {
 			if !c.keepsOutput {
 				s.Stdout() // or a later `stdout` would check what an earlier command printed
+				s.output = output{line: s.current}
 			}
+			asserted := len(s.lastAssertions)
 			c.run(s, negated, args)
+			if len(s.lastAssertions) == asserted && !c.keepsOutput {
+				s.lastAssertions = nil // the script has moved on
+			}
 		}
 	}
 	return marked

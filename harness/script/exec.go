@@ -40,6 +40,9 @@ func (s *Session) cmdExec(negated bool, args []string) {
 	} else if err != nil {
 		s.Fatalf("cannot run %s: %v", args[0], err)
 	}
+	if negated {
+		s.requireSource(args)
+	}
 	p := &process{name: name, label: cmp.Or(name, args[0]), line: s.current, mustFail: negated}
 	p.cmd = &exec.Cmd{Path: path, Args: args, Dir: s.MkAbs("."), Env: append(s.Environ(), "PWD="+s.MkAbs("."))}
 	s.launch(p, inBackground)
@@ -50,6 +53,7 @@ func (s *Session) launch(p *process, inBackground bool) {
 	if p.name != "" && slices.ContainsFunc(s.background, func(other *process) bool { return other.name == p.name }) {
 		s.Invalidf("a background program is already named %q", p.name)
 	}
+	p.statusChecked = s.checksStatusNext()
 	if s.stdin != "" {
 		p.cmd.Stdin, s.stdin = strings.NewReader(s.stdin), ""
 	}
@@ -102,7 +106,7 @@ func (s *Session) await(p *process) {
 	stderr, _ := p.stderr.read()
 	_, _ = io.WriteString(s.Stdout(), stdout) // these write to memory
 	_, _ = io.WriteString(s.Stderr(), stderr)
-	s.lastStatus = p.status
+	s.lastStatus, s.output.streams = p.status, bothStreams
 	s.background = slices.DeleteFunc(s.background, func(other *process) bool { return other == p })
 	s.Check(err)
 	if p.status == 0 || !p.signalled.Load() { // a program that the script stopped has reported nothing
@@ -198,17 +202,22 @@ func (s *Session) cmdStdin(_ bool, args []string) {
 	s.stdin = s.ReadFile(args[0])
 }
 
+// settle gives the programs that still run a moment to show what they were about to do.
+func (s *Session) settle() {
+	deadline := time.Now().Add(settleTime)
+	for _, p := range s.background {
+		if !p.signalled.Load() {
+			p.endsWithin(time.Until(deadline))
+		}
+	}
+}
+
 // endPrograms ends all that the script started. It returns the background programs that were never
 // waited for, with a failure for each that ended wrongly by itself.
-func (s *Session) endPrograms(settle bool) []*process {
+func (s *Session) endPrograms() []*process {
 	var ending sync.WaitGroup
 	for _, p := range s.started {
-		ending.Go(func() {
-			if settle && !p.signalled.Load() {
-				p.endsWithin(settleTime)
-			}
-			p.stop()
-		})
+		ending.Go(p.stop)
 	}
 	ending.Wait()
 	for _, p := range s.background {

@@ -30,7 +30,10 @@ func Program(name string, main func()) Extension {
 // Command adds a script command. It fails through the session's Fatalf, and cannot be negated.
 func Command(name string, run func(s *Session, args []string)) Extension {
 	return func(e *extensionSet) {
-		e.commands[name] = command{run: func(s *Session, _ bool, args []string) { run(s, args) }}
+		e.commands[name] = command{run: func(s *Session, _ bool, args []string) {
+			s.output.streams = bothStreams
+			run(s, args)
+		}}
 	}
 }
 

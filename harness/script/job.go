@@ -135,9 +135,12 @@ func (s *Session) conclude(compiled string) {
 	if !s.reporter.failed && !s.reporter.skipped {
 		if err := s.Rig.AwaitDeliveries(s.ctx); err != nil {
 			messages = append(messages, fmt.Sprintf("%s: %v", r.File, err))
+		} else if line, err := s.recheck(); err != nil {
+			r.Line = line
+			messages = append(messages, fmt.Sprintf("%s:%d: %v", r.File, line, err))
 		}
 	}
-	for _, p := range s.endPrograms(!s.reporter.failed && !s.reporter.skipped) {
+	for _, p := range s.endPrograms() {
 		if p.failure != nil && !s.reporter.failed {
 			r.Line = cmp.Or(r.Line, p.line)
 			messages = append(messages, fmt.Sprintf("%s:%d: %v", r.File, p.line, p.failure))
@@ -160,6 +163,8 @@ func (s *Session) conclude(compiled string) {
 		r.Status, messages = Failed, append(messages, s.Rig.Hints()...)
 	case s.reporter.skipped:
 		r.Status, messages = Skipped, []string{cmp.Or(s.reporter.reason, "the script gives no reason")}
+	case !s.ranALine:
+		r.Status, messages = Skipped, []string{"the conditions of every line are false here"}
 	default:
 		r.Status = Passed
 	}

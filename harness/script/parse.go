@@ -1,12 +1,17 @@
 package script
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
+
+	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/forgerig/forgerig/fixtures"
 	"github.com/forgerig/forgerig/internal/suggest"
@@ -47,10 +52,32 @@ func parseScript(archive *fixtures.Archive) ([]line, error) {
 		}
 		lines = append(lines, l)
 	}
-	if len(errs) == 0 && !slices.ContainsFunc(lines, func(l line) bool { return l.command != "" }) {
-		return nil, fmt.Errorf("%s:1: the script has no command, so it would pass without testing anything", archive.Name)
+	if len(errs) > 0 {
+		return lines, errors.Join(errs...)
 	}
-	return lines, errors.Join(errs...)
+	return lines, checkEveryLineCanRun(archive, lines)
+}
+
+var ledgerAssertion = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(! )?ledger (has|count|order) `) })
+
+func checkEveryLineCanRun(archive *fixtures.Archive, lines []line) error {
+	commands := slices.DeleteFunc(slices.Clone(lines), func(l line) bool { return l.command == "" })
+	if len(commands) == 0 {
+		return fmt.Errorf("%s:1: the script has no command, so it would pass without testing anything", archive.Name)
+	}
+	for _, l := range commands[:len(commands)-1] {
+		if l.command == "stop" && strings.TrimSpace(l.conditions) == "" {
+			return fmt.Errorf("%s:%d: the lines after this stop never run: give it a condition, or use skip", archive.Name, l.number)
+		}
+	}
+	if n := len(archive.Files); n > 0 && !strings.Contains(archive.Files[n-1].Name, extension) {
+		text := bytes.TrimSpace(txtar.Format(archive.Archive)[len(archive.Comment):])
+		if ledgerAssertion().Match(text[bytes.LastIndexByte(text, '\n')+1:]) {
+			return fmt.Errorf("%s:%d: this assertion is part of the file %s, and never runs: move it above the first -- marker --",
+				archive.Name, len(lines)+bytes.Count(text, []byte("\n"))+1, archive.Files[n-1].Name)
+		}
+	}
+	return nil
 }
 
 func (l *line) parse() error {
@@ -169,11 +196,16 @@ func (l *line) variables() []string {
 	var names []string
 	for _, arg := range l.args {
 		for _, part := range arg.bare {
-			os.Expand(part, func(name string) string {
-				names = append(names, strings.TrimSuffix(name, "@R"))
-				return ""
-			})
+			names = append(names, variablesIn(part)...)
 		}
 	}
+	return names
+}
+
+func variablesIn(text string) (names []string) {
+	os.Expand(text, func(name string) string {
+		names = append(names, strings.TrimSuffix(name, "@R"))
+		return ""
+	})
 	return names
 }

@@ -21,6 +21,8 @@ const (
 	drainGrace = time.Second
 	// stopGrace is the time between SIGTERM and SIGKILL.
 	stopGrace = 5 * time.Second
+	// notFound is a shell's status for a command that does not exist.
+	notFound = 127
 )
 
 // process is a program that a script started, in a process group of its own.
@@ -31,6 +33,8 @@ type process struct {
 	line           int
 	mustFail       bool
 	stdout, stderr capture
+	// statusChecked is set if the script goes on to say which status it expects.
+	statusChecked bool
 	// signalled is set once the script has told it to stop, after which any end is expected.
 	signalled atomic.Bool
 	// done is closed once status is set and the output is in.
@@ -137,14 +141,19 @@ func (p *process) verdict() error {
 		return fmt.Errorf("the sandbox for %s did not work: %s", p.label, strings.TrimSpace(stderr))
 	case p.mustFail && p.status == 0:
 		return fmt.Errorf("%s succeeded, but the ! says that it must fail", p.label)
+	case p.mustFail && p.status == notFound && !p.statusChecked:
+		return withLastLine(fmt.Errorf("%s did not find a command, which is no failure for ! unless `status %d` follows", p.label, notFound), stderr)
 	case !p.mustFail && p.status != 0:
-		err := fmt.Errorf("%s failed with %v", p.label, p.cmd.ProcessState)
-		if stderr = strings.TrimSpace(stderr); stderr != "" {
-			err = fmt.Errorf("%w: %.300s", err, stderr[strings.LastIndexByte(stderr, '\n')+1:])
-		}
-		return err
+		return withLastLine(fmt.Errorf("%s failed with %v", p.label, p.cmd.ProcessState), stderr)
 	}
 	return nil
+}
+
+func withLastLine(err error, stderr string) error {
+	if stderr = strings.TrimSpace(stderr); stderr == "" {
+		return err
+	}
+	return fmt.Errorf("%w: %.300s", err, stderr[strings.LastIndexByte(stderr, '\n')+1:])
 }
 
 // unexpectedEnd is the verdict on a background program that is done, unless the script stopped it.

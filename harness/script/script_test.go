@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/forgerig/forgerig/fixtures"
+	"github.com/forgerig/forgerig/harness"
 )
 
 func TestMain(m *testing.M) {
@@ -77,6 +78,28 @@ func TestRun_RequireSkipsUnlessRequired(t *testing.T) {
 	t.Setenv("FORGERIG_REQUIRE", "docker,clients")
 	result, _ = runText(t, Options{}, "require no-such-client\n")
 	assert.Equal(t, Failed, result.Status)
+}
+
+func TestRun_SkippedIfNoLineRuns(t *testing.T) {
+	result, _ := runText(t, Options{}, "[exec:no-such-client] exec false\n")
+	assert.Equal(t, Skipped, result.Status)
+}
+
+func TestRecheck_FailsAnAssertionThatHeldByComingEarly(t *testing.T) {
+	rig := harness.New(t)
+	ended := &process{done: make(chan struct{})}
+	close(ended.done)
+	s := &Session{Rig: rig.Rig, ctx: t.Context(), background: []*process{ended}}
+	s.lastAssertions = []assertion{{7, harness.Command{Args: []string{"ledger", "has", "github"}, Negate: true}}}
+	_, err := s.recheck()
+	require.NoError(t, err)
+
+	resp, err := rig.Client().Get("https://api.github.com/repos/acme/shop")
+	require.NoError(t, err)
+	require.NoError(t, resp.Body.Close())
+	line, err := s.recheck()
+	assert.Equal(t, 7, line)
+	assert.ErrorContains(t, err, "held only until a background program got further")
 }
 
 func TestDocs_ListEveryCommand(t *testing.T) {

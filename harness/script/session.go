@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -36,6 +38,10 @@ type Session struct {
 	started []*process
 	// lastStatus is the exit status of the program that ended last, or -1.
 	lastStatus int
+
+	output         output
+	lastAssertions []assertion
+	ranALine       bool
 }
 
 // Context ends when the scenario times out or is interrupted.
@@ -76,7 +82,17 @@ func (s *Session) enterLine(ts *testscript.TestScript, _ bool, args []string) {
 	if s.ctx.Err() != nil {
 		s.Fatalf("%v", context.Cause(s.ctx))
 	}
-	for _, name := range s.lines[s.current-1].variables() {
+	s.ranALine = true
+	l := &s.lines[s.current-1]
+	s.requireSet(l.variables())
+	s.requireOutput(l)
+	if l.command == "cmpenv" && len(l.args) == 2 {
+		s.requireSet(variablesIn(s.ReadFile(os.Expand(strings.ReplaceAll(l.args[1].text, "'", ""), s.Getenv))))
+	}
+}
+
+func (s *Session) requireSet(variables []string) {
+	for _, name := range variables {
 		if _, isSet := s.env[name]; !isSet {
 			hint := ""
 			if nearest, likely := suggest.Nearest(name, slices.Sorted(maps.Keys(s.env))); likely && len(name) > 3 {

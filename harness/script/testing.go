@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/forgerig/forgerig/internal/testenv"
 )
 
 // Main is what TestMain calls in a package whose tests use Run. It does not return.
@@ -63,6 +65,7 @@ func Run(t *testing.T, paths ...string) {
 // NewTestRunner returns a Runner that is closed when the test and its subtests have ended.
 func NewTestRunner(t testing.TB, options Options) *Runner {
 	t.Helper()
+	testenv.Uncached()
 	runner, err := NewRunner(context.Background(), options)
 	if err != nil {
 		t.Fatal(err)

@@ -2,7 +2,6 @@ package script
 
 import (
 	"cmp"
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -26,8 +25,7 @@ type gathered struct {
 	cases []report.Case
 }
 
-// choose reads the settings, and returns this shard's scenarios. It reads them while a test runs,
-// since only then does the test cache take note of a variable.
+// choose reads the settings, and returns this shard's scenarios.
 func (g *gathered) choose(scenarios []Scenario) (chosen []Scenario, err error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -61,10 +59,6 @@ func (g *gathered) noteBadStart(t *testing.T, started *bool) {
 func (g *gathered) write() error {
 	if !g.files.Wanted() {
 		return nil
-	}
-	// Without this log the go command caches no result. A cached one would pass and write no report.
-	if log := flag.Lookup("test.testlogfile"); log != nil {
-		_ = os.Remove(log.Value.String())
 	}
 	pack := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")
 	if old, err := report.Read(g.files.Report); err == nil && old.Pack != pack && strings.HasSuffix(old.Pack, ".test") {

@@ -32,7 +32,7 @@ type runJob struct {
 
 type runResult struct {
 	Status int `json:"status"`
-	// Checks is the message of the closing checks that failed.
+	// Checks is the message of the closing checks that failed, or of a mistake that the command ignored.
 	Checks string `json:"checks"`
 	// Hints may explain why the command failed.
 	Hints []string `json:"hints"`
@@ -124,6 +124,8 @@ func runInRig(ctx context.Context, host backend.Host, j runJob) (result runResul
 	}
 	if err := rig.Check(); err != nil {
 		result.Checks = err.Error()
+	} else if result.Status == 0 {
+		result.Checks = rig.RemoteMistake()
 	}
 	return result, j.Rig.saveLedger(rig)
 }
