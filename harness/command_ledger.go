@@ -62,11 +62,20 @@ func (c call) verdict(err error, format string, args ...any) error {
 	return err
 }
 
+// filter parses the filter of an assertion, and is stricter if matching nothing would satisfy that.
+func (c call) filter(noneSatisfies bool, words []string) (ledger.Filter, error) {
+	f, err := c.rig.Filter(words...)
+	if err != nil || !noneSatisfies || c.rig.ledger.Count(f) > 0 {
+		return f, err
+	}
+	return f, c.rig.ledger.CheckSlips(f)
+}
+
 func runLedgerHas(_ context.Context, c call) error {
 	if len(c.Args) == 0 {
 		return errUsage
 	}
-	f, err := c.rig.Filter(c.Args...)
+	f, err := c.filter(c.Negate, c.Args)
 	if err != nil {
 		return err
 	}
@@ -84,7 +93,7 @@ func runLedgerCount(_ context.Context, c call) error {
 	if err != nil {
 		return fmt.Errorf("ledger count takes the number first: %w", err)
 	}
-	f, err := c.rig.Filter(c.Args[1:]...)
+	f, err := c.filter(c.Negate != (want == 0), c.Args[1:])
 	if err != nil {
 		return err
 	}
@@ -98,7 +107,7 @@ func runLedgerOrder(_ context.Context, c call) error {
 		if end == 0 {
 			return errUsage
 		}
-		f, err := c.rig.Filter(rest[:end]...)
+		f, err := c.filter(c.Negate, rest[:end])
 		if err != nil {
 			return err
 		}

@@ -1,9 +1,11 @@
 package harness
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/forgerig/forgerig/ledger"
 	"github.com/forgerig/forgerig/stubs"
@@ -76,10 +78,14 @@ func (r *Rig) Filter(words ...string) (ledger.Filter, error) {
 	if err != nil {
 		return f, err
 	}
+	if strings.HasPrefix(f.Path, "/repos/") {
+		f.Path = r.services.github.UsualPath(f.Path)
+		f = f.WithAliases(r.services.github.UsualPath)
+	}
 	for range r.ledger.Find(f) {
 		return f, nil
 	}
-	if err := r.services.checkFilter(f); err != nil {
+	if err := cmp.Or(checkFaultTerms(f), r.services.checkFilter(f)); err != nil {
 		return f, fmt.Errorf("bad filter: %w", err)
 	}
 	return f, nil

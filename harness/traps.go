@@ -90,6 +90,15 @@ func (r *Rig) Fault(fault Fault, filter ...string) error {
 	return r.setTrap(t, filter)
 }
 
+// checkFaultTerms refuses a fault= that names no kind of fault.
+func checkFaultTerms(f ledger.Filter) error {
+	kinds := slices.Concat(connectionFaults, serviceFaults)
+	for status := 400; status < 600; status++ {
+		kinds = append(kinds, strconv.Itoa(status))
+	}
+	return stubs.CheckTerms(f, map[string][]string{"fault": kinds})
+}
+
 // Pause holds the requests that match the filter. Each is in the ledger while it is held.
 func (r *Rig) Pause(pause Pause, filter ...string) error {
 	t := &trap{label: "pause", skip: pause.Skip, times: pause.Times, released: make(chan struct{}), holdResponse: pause.Response}

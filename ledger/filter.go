@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -24,6 +23,8 @@ type Filter struct {
 
 	parts     partSet
 	anyOrigin bool
+	// usual is nil, or returns the usual spelling of a path that has several.
+	usual func(path string) string
 }
 
 // Term is one KEY=VALUE or KEY~REGEXP. In body.user.login, the Key is "body" and the Field "user.login".
@@ -95,6 +96,9 @@ func (f *Filter) addTerm(word string) error {
 	if t.key = keys[t.Key]; t.key == nil {
 		return fmt.Errorf("unknown key %q%s", t.Key, suggest.Hint(t.Key, keyNames()))
 	}
+	if slices.Contains(strings.Split(word[:at], "."), "") {
+		return fmt.Errorf("%q has a dot with no name after it", word[:at])
+	}
 	if err := t.key.checkField(t.Key, t.Field); err != nil {
 		return err
 	}
@@ -103,9 +107,15 @@ func (f *Filter) addTerm(word string) error {
 		if t.Regexp, err = regexp.Compile(t.Value); err != nil {
 			return fmt.Errorf("%s: %w", word[:at], err)
 		}
-	} else if t.key.checkValue != nil {
-		if err := t.key.checkValue(t.Value); err != nil {
+	}
+	if t.key.check != nil {
+		if err := t.key.check(t); err != nil {
 			return fmt.Errorf("%s: %w", word, err)
+		}
+	}
+	for _, other := range f.Terms {
+		if t.key.single && other.key == t.key && t.Regexp == nil && !other.Accepts(t.Value) {
+			return fmt.Errorf("no request has both %s and %s; for either, write %s~'A|B'", other, t, t.Key)
 		}
 	}
 	f.Terms = append(f.Terms, t)
@@ -168,9 +178,28 @@ func (f Filter) MatchesPath(path string) bool {
 // globLiterals leaves stars as the only special characters, since logins such as "reviewer[bot]" occur in paths.
 var globLiterals = strings.NewReplacer(`[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`, `\`, `\\`)
 
+// WithAliases returns a filter that also matches a request by the usual spelling of its path.
+func (f Filter) WithAliases(usual func(path string) string) Filter {
+	f.usual = usual
+	return f
+}
+
+func (f Filter) matchesEntryPath(path string) bool {
+	if matches := f.MatchesPath(path); matches || f.usual == nil {
+		return matches
+	}
+	usual := f.usual(path)
+	return usual != path && f.MatchesPath(usual)
+}
+
+// matchesCall leaves the terms out.
+func (f Filter) matchesCall(e *Entry) bool {
+	return (e.Origin == "" || f.anyOrigin) && (f.Service == "" || f.Service == e.Service) &&
+		(f.Method == "" || f.Method == e.Method) && f.matchesEntryPath(e.Path)
+}
+
 func (f Filter) matchesHead(e *Entry, secrets *Secrets) bool {
-	if e.Origin != "" && !f.anyOrigin || f.Service != "" && f.Service != e.Service ||
-		f.Method != "" && f.Method != e.Method || !f.MatchesPath(e.Path) {
+	if !f.matchesCall(e) {
 		return false
 	}
 	for _, t := range f.Terms {
@@ -229,13 +258,6 @@ func (t Term) shown(value string, secrets *Secrets) string {
 		return secrets.redactHeaderValue(t.Field, value)
 	}
 	return secrets.Redact(value)
-}
-
-func checkStatus(value string) error {
-	if n, err := strconv.Atoi(value); err != nil || n != 0 && (n < 100 || n > 599) {
-		return fmt.Errorf("%q is no HTTP status; for a range write status~^4", value)
-	}
-	return nil
 }
 
 // Everything returns the filter that matches every entry, of every origin.

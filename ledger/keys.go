@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"net/url"
@@ -23,10 +24,13 @@ const originProgram = "program"
 // key is a filter key: how to read it from an entry, and what may be asked of it.
 type key struct {
 	// values returns nothing when the entry lacks the field.
-	values     func(e *Entry, field string) []string
-	field      fieldUse
-	checkValue func(value string) error
-	parts      partSet
+	values func(e *Entry, field string) []string
+	field  fieldUse
+	// check refuses a term that no entry can satisfy.
+	check func(Term) error
+	// single keys have one value an entry.
+	single bool
+	parts  partSet
 	// secretive keys can hold a secret, and so are also matched as redacted.
 	secretive     bool
 	afterResponse bool
@@ -41,16 +45,16 @@ const (
 )
 
 var keys = map[string]*key{
-	"status": {values: one(func(e *Entry) string { return strconv.Itoa(e.Status) }), checkValue: checkStatus, afterResponse: true},
+	"status": {values: one(func(e *Entry) string { return strconv.Itoa(e.Status) }), check: checkStatus, single: true, afterResponse: true},
 	"op":     {values: func(e *Entry, _ string) []string { return strings.Split(e.Op, ",") }},
-	"actor":  {values: one(func(e *Entry) string { return e.Actor })},
-	"host":   {values: one(func(e *Entry) string { return e.Host })},
-	"write":  {values: one(func(e *Entry) string { return strconv.FormatBool(e.Write) }), checkValue: oneOf("true", "false")},
-	"rule":   {values: one(func(e *Entry) string { return e.Rule }), afterResponse: true},
-	"fault":  {values: one(func(e *Entry) string { return e.Fault }), afterResponse: true},
+	"actor":  {values: one(func(e *Entry) string { return e.Actor }), single: true},
+	"host":   {values: one(func(e *Entry) string { return e.Host }), check: checkHost, single: true},
+	"write":  {values: one(func(e *Entry) string { return strconv.FormatBool(e.Write) }), check: oneOf("true", "false"), single: true},
+	"rule":   {values: one(func(e *Entry) string { return e.Rule }), single: true, afterResponse: true},
+	"fault":  {values: one(func(e *Entry) string { return e.Fault }), single: true, afterResponse: true},
 	"origin": {
-		values:     func(e *Entry, _ string) []string { return []string{cmp.Or(e.Origin, originProgram), "any"} },
-		checkValue: oneOf(originProgram, OriginScript, OriginProbe, "any"),
+		values: func(e *Entry, _ string) []string { return []string{cmp.Or(e.Origin, originProgram), "any"} },
+		check:  oneOf(originProgram, OriginScript, OriginProbe, "any"),
 	},
 	"query": {
 		values: func(e *Entry, field string) []string { return formValues(e.Query, field) },
@@ -80,13 +84,29 @@ func one(get func(*Entry) string) func(*Entry, string) []string {
 	return func(e *Entry, _ string) []string { return []string{get(e)} }
 }
 
-func oneOf(allowed ...string) func(string) error {
-	return func(value string) error {
-		if !slices.Contains(allowed, value) {
-			return fmt.Errorf("unknown value %q%s", value, suggest.Hint(value, allowed))
+func oneOf(allowed ...string) func(Term) error {
+	return func(t Term) error {
+		if !slices.ContainsFunc(allowed, t.Accepts) {
+			return fmt.Errorf("unknown value %q%s", t.Value, suggest.Hint(t.Value, allowed))
 		}
 		return nil
 	}
+}
+
+func checkStatus(t Term) error {
+	for status := range 600 {
+		if (status == 0 || status >= 100) && t.Accepts(strconv.Itoa(status)) {
+			return nil
+		}
+	}
+	return fmt.Errorf("%q is no HTTP status; for a range write status~^4", t.Value)
+}
+
+func checkHost(t Term) error {
+	if t.Regexp == nil && (strings.ContainsAny(t.Value, "/*") || t.Value != strings.ToLower(t.Value)) {
+		return errors.New("a host is a name alone, in lower case; for several write host~REGEXP")
+	}
+	return nil
 }
 
 func (k *key) checkField(name, field string) error {

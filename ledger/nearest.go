@@ -91,7 +91,7 @@ func (f Filter) compareHead(e *Entry) Miss {
 	if f.Method != "" && f.Method != e.Method {
 		miss.add(25, fmt.Sprintf("method is %s, want %s", e.Method, f.Method))
 	}
-	if !f.MatchesPath(e.Path) {
+	if !f.matchesEntryPath(e.Path) {
 		miss.add(25+suggest.Distance(e.Path, f.Path), fmt.Sprintf("path is %s, want %s", e.Path, f.Path))
 	}
 	return miss

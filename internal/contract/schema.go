@@ -70,16 +70,14 @@ func (s *Schema) Keys() []string {
 	return slices.Compact(keys)
 }
 
-// HasField reports whether a dotted field, in which a number or a star steps into a list, can occur
-// in a value of the schema. If not, it returns the fields that can at the step where it fails.
-func (s *Schema) HasField(field string) (ok bool, known []string) {
-	name, rest, deeper := strings.Cut(field, ".")
+// step returns the schemas of a key or, for a number or a star, of a list's items.
+// It is open if the schema takes any key.
+func (s *Schema) step(name string) (next []*Schema, open bool) {
 	_, notIndex := strconv.Atoi(name)
-	var next []*Schema
 	for _, form := range s.forms() {
 		switch {
 		case form.Type == "object" && len(s.Keys()) == 0:
-			return true, nil
+			return nil, true
 		case form.Items != nil && (name == "*" || notIndex == nil):
 			next = append(next, form.Items)
 		case name == "*":
@@ -88,17 +86,43 @@ func (s *Schema) HasField(field string) (ok bool, known []string) {
 			next = append(next, form.Properties[name])
 		}
 	}
+	return next, false
+}
+
+// HasField reports whether a dotted field, in which a number or a star steps into a list, can occur
+// in a value of the schema. If not, it returns the fields that can at the step where it fails.
+func (s *Schema) HasField(field string) (ok bool, known []string) {
+	name, rest, deeper := strings.Cut(field, ".")
+	next, open := s.step(name)
 	switch {
+	case open || next != nil && !deeper:
+		return true, nil
 	case next == nil:
 		return false, s.Keys()
-	case !deeper:
-		return true, nil
 	}
 	ok, known = (&Schema{AnyOf: next}).HasField(rest)
 	for i := range known {
 		known[i] = name + "." + known[i]
 	}
 	return ok, known
+}
+
+// FieldValues returns the values that enums give a dotted field, and whether it can have no other.
+func (s *Schema) FieldValues(field string) (values []string, closed bool) {
+	for name := range strings.SplitSeq(field, ".") {
+		next, open := s.step(name)
+		if open {
+			return nil, false
+		}
+		s = &Schema{AnyOf: next}
+	}
+	for _, form := range s.forms() {
+		if form.Type != "" && form.Enum == nil {
+			return nil, false
+		}
+		values = append(values, form.Enum...)
+	}
+	return values, true
 }
 
 // ParseTime reads a time in a query, where GitHub takes several forms of ISO 8601.

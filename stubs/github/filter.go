@@ -17,7 +17,7 @@ import (
 
 // CheckFilter implements stubs.Service. A filter that says status=404 may name what GitHub lacks.
 func (s *Stub) CheckFilter(f ledger.Filter) error {
-	if err := s.checkActors(f); err != nil {
+	if err := cmp.Or(s.checkActors(f), checkHosts(f)); err != nil {
 		return err
 	}
 	otherOps, err := checkOps(f)
@@ -34,7 +34,7 @@ func (s *Stub) CheckFilter(f ledger.Filter) error {
 	case elsewhere && (f.Path != "" || otherOps):
 		return nil
 	}
-	return checkFields(f, candidates)
+	return cmp.Or(checkFields(f, candidates), checkEnums(f, candidates), checkSuccess(f, candidates))
 }
 
 func termsOf(f ledger.Filter, key string) []ledger.Term {

@@ -1,0 +1,87 @@
+package harness_test
+
+import (
+	"io"
+	"net/http"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/forgerig/forgerig/harness"
+)
+
+func TestNegativeAssertion_DoesNotHoldThroughASlip(t *testing.T) {
+	rig := harness.New(t, harness.World(`
+repos: {alice/shop: {issues: [{title: One}]}}
+model: [{say: Hello}]`))
+	rig.Do("allow", "leak")
+	for address, body := range map[string]string{
+		"https://api.github.com/repos/alice/shop/issues":            `{"title":"Fix (soon)","labels":["bug"]}`,
+		"https://api.github.com/repos/alice/shop/issues/1/comments": `{}`,
+		"https://api.openai.com/v1/chat/completions":                `{"model":"m","messages":[{"role":"user","content":"secret"}]}`,
+	} {
+		_, err := send(t.Context(), rig, http.MethodPost, address, body)
+		require.NoError(t, err)
+	}
+	rig.Do("allow", "unused")
+	for filter, want := range map[string]string{
+		"rule=shema":                                                 "rule=schema",
+		"fault=lose-reponse":                                         `"lose-response"`,
+		"github host=api.githb.com":                                  `"api.github.com"`,
+		"stray host=https://example.com":                             "a name alone",
+		"header.autorization~.":                                      "header.Authorization~.",
+		"github response.user.logn=alice":                            "response.user.login=alice",
+		"github response.htmlUrl~.":                                  "response.html_url~.",
+		"body.titel~Fix":                                             "body.title~Fix",
+		"github body.labels=bug":                                     "body.labels.*=bug",
+		"inference body.mesages.content~secret":                      "body.messages.*.content~secret",
+		"github body.title=~Fix":                                     "body.title~Fix",
+		"github body.title~=Fix":                                     "body.title~Fix",
+		"github body.title=Fix*":                                     "body.title~(?s)^Fix.*$",
+		`github body.labels.0="bug"`:                                 "body.labels.0=bug",
+		"github body.labels.0==bug":                                  "body.labels.0=bug",
+		"github body.title.=Fix":                                     "a dot with no name",
+		"github status~4xx":                                          "no HTTP status",
+		"github status=0201":                                         "no HTTP status",
+		"github status=200 status=201":                               "no request has both",
+		"github op=issues/create status=200":                         "succeeds with 201",
+		"github op=pulls/create-review body.event=YES":               "APPROVE, COMMENT, REQUEST_CHANGES",
+		"github POST /repos/*/*/pulls/1/reviews body.event=APPROVED": `did you mean "APPROVE"`,
+
+		// These are as they are meant.
+		"github POST /repos/*/*/pulls/1/reviews body.event=APPROVE": "",
+		"github POST status=200":                                    "",
+		"github body.title=Fix":                                     "",
+		"github body.labels.*=bugs":                                 "",
+		"github response.pull_request~.":                            "",
+		"github status~^4 status=404":                               "",
+		"fault=502":                                                 "",
+		"rule=role":                                                 "",
+	} {
+		for _, command := range []harness.Command{{Args: []string{"ledger", "has"}, Negate: true}, {Args: []string{"ledger", "count", "0"}}} {
+			command.Args = append(command.Args, strings.Fields(filter)...)
+			if err := rig.Run(t.Context(), command, io.Discard); want == "" {
+				assert.NoError(t, err, filter)
+			} else if assert.ErrorContains(t, err, want, filter) {
+				assert.False(t, harness.IsFailure(err), filter)
+			}
+		}
+	}
+}
+
+func TestFilter_MatchesEverySpellingOfARepository(t *testing.T) {
+	rig := harness.New(t)
+	id := regexp.MustCompile(`"id": ?(\d+)`).FindStringSubmatch(rig.Do("api", "bob", "GET", "/repos/acme/shop"))[1]
+	for _, repo := range []string{"/repos/acme/shop", "/repos/Acme/SHOP", "/repositories/" + id} {
+		status, err := send(t.Context(), rig, http.MethodPost, "https://api.github.com"+repo+"/issues/1/comments", `{"body":"hi"}`)
+		require.NoError(t, err)
+		require.Equal(t, http.StatusCreated, status)
+	}
+	rig.RequireCount(3, "github", comments)
+	rig.RequireCount(3, "github", "/repos/ACME/shop/issues/*/comments")
+	rig.RequireCount(3, "github", "/repos/*/*/issues/1/comments")
+	rig.RequireCount(1, "github", "/repositories/**")
+}

@@ -1,0 +1,164 @@
+package ledger
+
+import (
+	"fmt"
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/forgerig/forgerig/internal/suggest"
+)
+
+// CheckSlips is for a filter that is meant to match nothing. It returns an error if only a slip keeps
+// it from matching: a misspelt name, a list taken for its item, or another language's operator.
+// This needs no description of the service, so it covers every service and every field.
+func (l *Ledger) CheckSlips(f Filter) error {
+	if len(f.Terms) == 0 {
+		return nil
+	}
+	readings := make([][]Term, len(f.Terms))
+	for i, t := range f.Terms {
+		readings[i] = t.readings()
+	}
+	var e Entry
+	for seq := range l.Len() {
+		if l.load(&e, seq+1, 0); !f.matchesCall(&e) {
+			continue
+		}
+		l.load(&e, seq+1, f.parts)
+		if meant := l.corrections(f, readings, &e); len(meant) > 0 {
+			return fmt.Errorf("bad filter: it matches nothing, but would match #%d with %s; if it is as you mean it, write it as another regular expression",
+				seq+1, l.Secrets.Redact(Quote(meant)))
+		}
+	}
+	return nil
+}
+
+// corrections returns the terms that would make the filter match, or nothing if slips do not explain the miss.
+func (l *Ledger) corrections(f Filter, readings [][]Term, e *Entry) (meant []string) {
+	for i, t := range f.Terms {
+		if t.holds(e, l.Secrets) {
+			continue
+		}
+		nearby := t.respelt(e)
+		at := slices.IndexFunc(readings[i], func(reading Term) bool { return reading.holds(e, l.Secrets) })
+		switch {
+		case at >= 0:
+			meant = append(meant, readings[i][at].String())
+		case (nearby.Field != t.Field || nearby.Value != t.Value) && nearby.holds(e, l.Secrets):
+			meant = append(meant, nearby.String())
+		default:
+			return nil
+		}
+	}
+	return meant
+}
+
+// readings returns what the term would mean in the notations that it can be mistaken for.
+func (t Term) readings() (terms []Term) {
+	pattern := func(text string) {
+		if compiled, err := regexp.Compile(text); err == nil && !compiled.MatchString("") {
+			terms = append(terms, Term{Key: t.Key, Field: t.Field, Value: text, Regexp: compiled, key: t.key})
+		}
+	}
+	exact := func(text string) { terms = append(terms, Term{Key: t.Key, Field: t.Field, Value: text, key: t.key}) }
+	literal := regexp.QuoteMeta(t.Value)
+	unquoted, notQuoted := strconv.Unquote(t.Value)
+	switch {
+	case t.Regexp != nil && strings.HasPrefix(t.Value, "="), t.Regexp == nil && strings.HasPrefix(t.Value, "~"):
+		pattern(t.Value[1:])
+	case t.Regexp != nil && strings.ContainsAny(t.Value, "[(") && len(t.Value) > len("[a-z]"):
+		pattern(literal)
+	case t.Regexp != nil:
+	case strings.HasPrefix(t.Value, "="):
+		exact(t.Value[1:])
+	case notQuoted == nil:
+		exact(unquoted)
+	case strings.HasPrefix(t.Value, "*") != strings.HasSuffix(t.Value, "*") || strings.Count(t.Value, "*") == 2:
+		pattern("(?s)^" + strings.ReplaceAll(literal, `\*`, ".*") + "$")
+	}
+	return terms
+}
+
+// respelt returns the term with the entry's own spelling of its names.
+func (t Term) respelt(e *Entry) Term {
+	switch t.Key {
+	case "rule", "host":
+		if t.Regexp == nil {
+			t.Value = nearName(t.Value, t.key.values(e, ""))
+		}
+	case "header":
+		t.Field = nearName(t.Field, slices.Sorted(maps.Keys(e.Header)))
+	case "response_header":
+		t.Field = nearName(t.Field, slices.Sorted(maps.Keys(e.ResponseHeader)))
+	case "query":
+		t.Field = Payload(e.Query).nearField(t.Field)
+	case "body":
+		t.Field = e.Body.nearField(t.Field)
+	case "response":
+		t.Field = e.Response.nearField(t.Field)
+	}
+	return t
+}
+
+// nearField follows a dotted field through a payload, mending its names and stepping into lists.
+func (p Payload) nearField(field string) string {
+	root := gjson.ParseBytes(p)
+	if field == "" {
+		return ""
+	} else if root.Type != gjson.JSON {
+		form, _ := url.ParseQuery(string(p)) // the well-formed pairs still count
+		return nearName(field, slices.Sorted(maps.Keys(form)))
+	}
+	var path []string
+	found := []gjson.Result{root}
+	step := func(name string) { path, found = append(path, name), members(found, name) }
+	for name := range strings.SplitSeq(field, ".") {
+		if _, notIndex := strconv.Atoi(name); notIndex != nil && name != "*" && slices.ContainsFunc(found, gjson.Result.IsArray) {
+			step("*")
+		}
+		var names []string
+		for _, parent := range found {
+			parent.ForEach(func(key, _ gjson.Result) bool {
+				names = append(names, key.Str)
+				return parent.IsObject()
+			})
+		}
+		step(nearName(name, names))
+	}
+	if slices.ContainsFunc(found, gjson.Result.IsArray) {
+		step("*")
+	}
+	return strings.Join(path, ".")
+}
+
+var separators = strings.NewReplacer("_", "", "-", "")
+
+// nearName returns the one of names that is a slip away from name, or else name.
+func nearName(name string, names []string) string {
+	if len(name) < 3 || slices.Contains(names, name) {
+		return name
+	}
+	plain := strings.ToLower(separators.Replace(name))
+	for _, other := range names {
+		// One digit for another, as in f1.txt and f2.txt, is no slip.
+		if suggest.Distance(plain, strings.ToLower(separators.Replace(other))) <= 1 && digitsOf(name) == digitsOf(other) {
+			return other
+		}
+	}
+	return name
+}
+
+func digitsOf(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r < '0' || r > '9' {
+			return -1
+		}
+		return r
+	}, name)
+}
