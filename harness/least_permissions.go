@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/forgerig/forgerig/ledger"
 	"github.com/forgerig/forgerig/stubs/github"

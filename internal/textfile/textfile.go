@@ -18,12 +18,16 @@ func Read(path string, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, limit+1))
+	tooLarge := fmt.Errorf("%s: the file is larger than the limit of %d MiB", path, limit>>20)
+	if info, err := f.Stat(); err == nil && info.Size() > limit {
+		return nil, tooLarge
+	}
+	data, err := io.ReadAll(io.LimitReader(f, limit+1)) // a pipe has no size
 	if err != nil {
 		return nil, err
 	}
 	if int64(len(data)) > limit {
-		return nil, fmt.Errorf("%s: the file is larger than the limit of %d MiB", path, limit>>20)
+		return nil, tooLarge
 	}
 	if data, err = Clean(data); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)

@@ -17,11 +17,9 @@ import (
 	"fmt"
 	"io"
 	"reflect"
-	"regexp"
 	"slices"
-	"strconv"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/forgerig/forgerig/internal/textfile"
 )
@@ -29,7 +27,7 @@ import (
 // Limits on one document.
 const (
 	MaxBytes = 32 << 20
-	maxNodes = 2_000_000 // after aliases are expanded
+	maxNodes = 1_000_000 // after aliases are expanded
 	maxDepth = 100
 
 	maxReported = 20
@@ -117,10 +115,11 @@ func (d *Doc) errorAt(line int, format string, args ...any) {
 	d.mistakes = append(d.mistakes, mistake{line, fmt.Sprintf(format, args...)})
 }
 
-var syntaxError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
-
 // parse returns the document's root, or nil if it is empty or was refused.
 func (d *Doc) parse() *yaml.Node {
+	if !d.smallEnough() {
+		return nil
+	}
 	decoder := yaml.NewDecoder(bytes.NewReader(d.source.Data))
 	var root *yaml.Node
 	for {
@@ -145,24 +144,21 @@ func (d *Doc) parse() *yaml.Node {
 	}
 }
 
-func (d *Doc) reportSyntax(err error) {
-	line, text := 0, err.Error()
-	if m := syntaxError.FindStringSubmatch(text); m != nil {
-		line, _ = strconv.Atoi(m[1])
-		text = m[2]
+// smallEnough comes before parsing, which takes a hundred times the memory of a dense document.
+func (d *Doc) smallEnough() bool {
+	marks := 0
+	for _, mark := range []string{",", ":", "[", "{", "- ", "-\n", "? ", "?\n"} {
+		marks += bytes.Count(d.source.Data, []byte(mark))
 	}
-	if lines := bytes.Split(d.source.Data, []byte("\n")); line <= len(lines) {
-		at := max(line, 1) - 1
-		switch start := bytes.TrimLeft(lines[at], " "); {
-		case bytes.HasPrefix(start, []byte("\t")):
-			text = "the line is indented with a tab; use spaces"
-		case bytes.HasPrefix(start, []byte("```")):
-			text = "the line is a Markdown fence; remove it"
-		case bytes.ContainsRune(start, '\u00a0') || bytes.ContainsRune(lines[max(at-1, 0)], '\u00a0'):
-			text += "; this line or the one before has a no-break space, which YAML takes as a letter"
-		}
+	switch {
+	case len(d.source.Data) > MaxBytes:
+		d.errorAt(0, "the document is larger than the limit of %d MiB", MaxBytes>>20)
+	case marks > maxNodes/2:
+		d.errorAt(0, "the document has more than the limit of %d commas, colons, dashes and brackets", maxNodes/2)
+	default:
+		return true
 	}
-	d.errorAt(line, "invalid YAML: %s", text)
+	return false
 }
 
 // withinLimits walks the document as decoding will, so that aliases count each time they are used.

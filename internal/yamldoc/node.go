@@ -3,7 +3,7 @@ package yamldoc
 import (
 	"fmt"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 )
 
 type pair struct{ key, value *yaml.Node }

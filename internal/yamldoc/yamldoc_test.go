@@ -75,6 +75,38 @@ func TestDecode_Mistakes(t *testing.T) {
 	}
 }
 
+func TestDecode_NamesTheLineOfASyntaxError(t *testing.T) {
+	const start = "# shelf\ntitle: a\nbooks:\n  one:\n"
+	for text, line := range map[string]int{
+		"    a: 1\n   b: 2\n":                  6,
+		"    a: 1\n    b: 2\n    - c\n":        7,
+		"    a: [1, 2\n    b: 2\n":             5,
+		"    a: [1,\n      [2] 3]\n":           6,
+		"    a: \"open\n    b: 2\n\n":          5,
+		"    a: 1\n    b: 'it's'\n":            6,
+		"    a: 1\n    b 2\n    c: 3\n":        6,
+		"    a: 1\n    b: {c: r[bot]}\n":       6,
+		"    a: 1\n    b: *nowhere\n":          6,
+		"    a: 1\n    b: caf\xe9\n    c: 3\n": 6,
+		"    a: 1\n    b: \x1b\n":              6,
+		"    a: b\n\tc: d\n":                   6,
+	} {
+		_, _, err := decodeShelf(start + text)
+		assert.ErrorContains(t, err, fmt.Sprintf("f.yaml:%d: invalid YAML", line), text)
+	}
+}
+
+func TestDecode_RefusesWhatIsPastALimit(t *testing.T) {
+	for want, text := range map[string]string{
+		"limit of 32 MiB":        "title: " + strings.Repeat("a", MaxBytes),
+		"limit of 500000 commas": "extra: [" + strings.Repeat("a,", maxNodes/2) + "]",
+		"limit of 100 levels":    "extra: " + strings.Repeat("[", 101) + strings.Repeat("]", 101),
+	} {
+		_, _, err := decodeShelf(text)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
 func TestDecode_RefusesAliasesThatMultiply(t *testing.T) {
 	text := "extra:\n  a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n"
 	for i := 1; i < 12; i++ {
