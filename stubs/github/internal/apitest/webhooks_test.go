@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -371,4 +372,19 @@ func TestWebhooks_SecretIsHidden(t *testing.T) {
 	require.Len(t, findings, 1, "the delivery that repeats it is not blamed")
 	assert.Contains(t, findings[0].String(), "leak: <webhook-secret:tracker>")
 	r.Do("allow", "leak")
+}
+
+func TestEvent_GivesAJobItsToken(t *testing.T) {
+	r := shop{more: "acme/secret: {private: true}"}.start(t)
+	merged := r.alice.merge("").is(200).at("sha")
+	env, err := r.Event(harness.Job{Selector: harness.Selector{Event: "pull_request.closed"}, Permissions: map[string]string{"issues": "write"}})
+	require.NoError(t, err)
+	assert.Subset(t, env, []string{"GITHUB_REF=refs/heads/main", "GITHUB_SHA=" + merged, "GITHUB_ACTOR=alice", "GITHUB_HEAD_REF=fix"})
+
+	variable := env[slices.IndexFunc(env, func(v string) bool { return strings.HasPrefix(v, "GITHUB_TOKEN=") })]
+	job := client{rig: r, token: strings.TrimPrefix(variable, "GITHUB_TOKEN=")}
+	job.post("/issues", `{"title":"Released"}`).is(201, "user.login", "github-actions[bot]", "user.type", "Bot")
+	job.put("b.txt", `"branch":"main"`).is(403)
+	job.get(api + "/repos/acme/secret").is(404)
+	job.get(api + "/user").is(403)
 }
