@@ -17,8 +17,11 @@ type Event struct {
 	AppsOnly bool
 }
 
-// AnyAction stands for every action, and AnyEvent for every event.
-const AnyAction, AnyEvent = "*", "*"
+// The words that stand for every action, and for every event.
+const (
+	AnyAction = "*"
+	AnyEvent  = "*"
+)
 
 const trackerActions = "opened edited closed reopened assigned unassigned labeled unlabeled milestoned demilestoned locked unlocked"
 

@@ -384,7 +384,7 @@ func TestEvent_GivesAJobItsToken(t *testing.T) {
 	variable := env[slices.IndexFunc(env, func(v string) bool { return strings.HasPrefix(v, "GITHUB_TOKEN=") })]
 	job := client{rig: r, token: strings.TrimPrefix(variable, "GITHUB_TOKEN=")}
 	job.post("/issues", `{"title":"Released"}`).is(201, "user.login", "github-actions[bot]", "user.type", "Bot")
-	job.put("b.txt", `"branch":"main"`).is(403)
+	job.put("b.txt", "").is(403)
 	job.get(api + "/repos/acme/secret").is(404)
 	job.get(api + "/user").is(403)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -98,7 +99,7 @@ func isOp(op string) bool {
 
 // CheckFilter returns an error if the filter names what no delivery can have.
 func (d *Dispatcher) CheckFilter(f ledger.Filter) error {
-	if f.Method != "" && f.Method != "POST" {
+	if f.Method != "" && f.Method != http.MethodPost {
 		return fmt.Errorf("a delivery is a POST, and never a %s", f.Method)
 	}
 	keys, ops := strings.Fields(payloadKeys+" payload"), contract.EventOps()
