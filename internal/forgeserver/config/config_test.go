@@ -40,7 +40,8 @@ func load(t *testing.T, config, secrets string) (*Config, error) {
 
 func TestLoad_HoweverTheFilesWereSaved(t *testing.T) {
 	onWindows := func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") }
-	for _, saved := range []func(string) string{strings.Clone, strings.TrimSpace, onWindows} {
+	withCR := strings.NewReplacer("\n", "\r").Replace
+	for _, saved := range []func(string) string{strings.Clone, strings.TrimSpace, onWindows, withCR} {
 		c, err := load(t, saved(goodConfig), saved(goodSecrets))
 		require.NoError(t, err)
 		assert.Equal(t, filepath.Join("etc", "forge-records.jsonl"), c.Records)

@@ -39,7 +39,7 @@ func readSecrets(path string) (secrets, error) {
 func parseDotenv(text string) (map[string]string, error) {
 	// godotenv would take a $ in a secret for a variable, and silently drop the rest of the word.
 	const dollar = "\x00"
-	lines := strings.SplitAfter(strings.ReplaceAll(text, "$", dollar), "\n")
+	lines := strings.SplitAfter(strings.NewReplacer("$", dollar, "\r", "\n").Replace(text), "\n")
 	values := map[string]string{}
 	for at := 0; at < len(lines); {
 		entry, length := firstEntry(lines[at:])
