@@ -11,7 +11,7 @@ export PATH=$tools/conda/bin:$PATH
 once conda micromamba create --yes --quiet --prefix "$tools/conda" --override-channels --channel conda-forge wrk=4.2.0 nodejs=24.16.0
 once npm npm install --ignore-scripts --no-audit --no-fund --loglevel error --prefix "$tools" emulate@0.12.2 @copilotkit/aimock@1.44.0
 
-CGO_ENABLED=0 go build -o bin/ ./cmd/forgerig ./bench/...
+CGO_ENABLED=0 go build -o bin/ ./cmd/forgerig ./bench ./bench/bare
 
 namespaces=(--net)
 [ "$(id -u)" = 0 ] || namespaces+=(--map-root-user)

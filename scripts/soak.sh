@@ -3,6 +3,8 @@
 # round passes and gives each scenario the same stable ledger.
 #
 #   scripts/soak.sh ROUNDS [MODULE...]     with no module, only the scenarios run
+#
+# SCENARIOS narrows those that are compared, to a file or a folder.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 rounds=$1
@@ -11,7 +13,7 @@ shift
 out=$PWD/bin/soak
 rm -rf "$out"
 export CGO_ENABLED=1
-go build -race -o "$out/" ./cmd/forgerig
+go build -race -o "$out/" ./cmd/forgerig ./bench/stable
 
 # Without the halt, a race in a scenario's own process, or in a program that is expected to fail, would go unseen.
 export GORACE="halt_on_error=1 atexit_sleep_ms=0 log_path=$out/race"
@@ -22,7 +24,8 @@ for round in $(seq "$rounds"); do
   for module in "$@"; do
     go -C "$module" test -race -shuffle=on -count=1 -timeout=30m ./...
   done
-  "$out/forgerig" test testdata --timeout 5m --report "$out/$round.json" | grep -v '^ok '
+  "$out/forgerig" test "${SCENARIOS:-testdata}" --timeout 5m --report "$out/$round.json" | grep -v '^ok '
   if compgen -G "$out/race.*"; then exit 1; fi
-  diff --unified=1 --show-function-line='"case":' "$out/1.json" "$out/$round.json"
+  "$out/stable" "$out/$round.json" >"$out/$round.txt"
+  diff -u -F '^== ' "$out/1.txt" "$out/$round.txt"
 done

@@ -1,0 +1,52 @@
+// Command stable prints the ledgers of a report in a form that must be the same in every round of the soak.
+package main
+
+import (
+	_ "embed"
+	"fmt"
+	"log"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/forgerig/forgerig/internal/evidence/report"
+)
+
+//go:embed varying.txt
+var varying string
+
+// commitID matches what depends on the time of a commit that a program makes.
+var commitID = regexp.MustCompile(`\b[0-9a-f]{40}\b`)
+
+func main() {
+	if len(os.Args) != 2 {
+		log.Fatal("usage: stable REPORT")
+	}
+	r, err := report.Read(os.Args[1])
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, c := range r.Results {
+		fmt.Println("==", c.Name, c.Status)
+		if c.Ledger != nil {
+			fmt.Print(commitID.ReplaceAllString(text(c), "<commit>"))
+		}
+	}
+}
+
+func text(c report.Case) string {
+	exact := !strings.Contains(varying, "\n"+strings.TrimPrefix(c.Name, "testdata/")+" ")
+	var lines []string
+	for _, r := range c.Ledger.Requests {
+		line := fmt.Sprintln(r.Service, r.Method, r.Host, r.Path, r.Query, r.Op, r.Actor, r.Origin, r.Status, r.Rule, r.Fault)
+		if exact {
+			line += fmt.Sprintln(r.Header) + fmt.Sprintln(r.Body)
+		}
+		lines = append(lines, line)
+	}
+	if !exact {
+		slices.Sort(lines)
+	}
+	return strings.Join(lines, "")
+}
