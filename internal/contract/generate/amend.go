@@ -6,7 +6,7 @@ import (
 	"github.com/forgerig/forgerig/internal/contract"
 )
 
-// amend corrects the description where the service is known to be more lenient.
+// amend corrects the description where the service is known to differ from it.
 func amend(id string, details contract.Details) contract.Details {
 	switch id {
 	case "issues/add-labels", "issues/set-labels":
@@ -22,6 +22,17 @@ func amend(id string, details contract.Details) contract.Details {
 		details.Body.Properties["required_status_checks"].Required = []string{"strict"}
 	case "issues/add-assignees":
 		details.BareList = "assignees"
+	// GitHub checks these three values later, and in other words.
+	case "pulls/create-review":
+		details.Body.Properties["event"].Enum = nil
+	case "repos/create-commit-status":
+		details.Body.Properties["state"].Enum = nil
+	case "git/create-tree":
+		details.Body.Properties["tree"].Items.Properties["mode"].Enum = nil
+	case "git/create-ref", "git/update-ref":
+		details.Body.Properties["sha"].MinLength = 40
+	case "checks/create":
+		details.Docs = "rest/checks/runs#create-a-check-run"
 	}
 	return details
 }

@@ -20,8 +20,14 @@ type Comment struct {
 	Body   string
 	// MinimizedReason is set while the comment is hidden.
 	MinimizedReason      string
-	Edited               bool
+	LastEdit             Edit
 	CreatedAt, UpdatedAt time.Time
+}
+
+// Edit says who last changed a body, and when. It is zero if nobody has.
+type Edit struct {
+	By *Account
+	At time.Time
 }
 
 // CommentChanged is the creation, edit or deletion of a Comment.
@@ -57,6 +63,11 @@ func (f *Forge) Comment(c *Caller, repo *Repo, id int64) (*Comment, error) {
 		return nil, NotFound("%s has no issue comment %d; review comments are under /pulls/comments", repo.FullName(), id)
 	}
 	return comment, c.Require(repo, comment.Issue.ReadNeed(), RoleRead)
+}
+
+// HasVoice reports whether the caller may add to the conversation, and records no need.
+func (c *Caller) HasVoice(issue *Issue) bool {
+	return (&Caller{Account: c.Account, Token: c.Token}).requireVoice(issue) == nil
 }
 
 // requireVoice refuses a caller who may not add to the conversation.
@@ -101,7 +112,7 @@ func (f *Forge) EditComment(c *Caller, comment *Comment, body string) error {
 	}
 	change := c.change(comment.Issue.Repo, "edited")
 	if change.edit("body", &comment.Body, Some(body)); change.Before != nil {
-		comment.Edited, comment.UpdatedAt, comment.Issue.UpdatedAt = true, f.Now(), f.Now()
+		comment.LastEdit, comment.UpdatedAt, comment.Issue.UpdatedAt = Edit{c.Account, f.Now()}, f.Now(), f.Now()
 		f.emit(CommentChanged{change, comment})
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -130,6 +131,9 @@ func (f *Forge) CreateTree(c *Caller, repo *Repo, base string, items []TreeItem)
 	if errors.Is(err, gitstore.ErrNotFound) || errors.Is(err, gitstore.ErrNotDir) {
 		return "", errBadObject().Because("%v", err)
 	}
+	if path := c.forbiddenWorkflow(repo, base, tree); path != "" {
+		return "", errWorkflowByAPI(path)
+	}
 	return tree, err
 }
 
@@ -147,7 +151,7 @@ func (r *Repo) checkTreeItem(item TreeItem) error {
 		problem = "tree.path cannot end with a slash"
 	case !gitstore.ValidPath(item.Path):
 		problem = "tree.path contains a malformed path component"
-	case item.Mode == "":
+	case !slices.Contains([]gitstore.Mode{gitstore.ModeFile, gitstore.ModeExecutable, gitstore.ModeSymlink, gitstore.ModeDir, gitstore.ModeSubmodule}, item.Mode):
 		problem = "Must supply a valid tree.mode"
 	case item.SHA.Set == (item.Content != nil):
 		problem = "Must supply either tree.sha or tree.content. Request will be rejected if both are present."

@@ -22,6 +22,7 @@ type Issue struct {
 	Pull        *Pull
 	Title, Body string
 	Author      *Account
+	LastEdit    Edit
 	State       string
 	// StateReason is completed, not_planned, duplicate, reopened or "".
 	StateReason string
@@ -61,12 +62,27 @@ type IssueEvent struct {
 	Label *Label
 	// Account is the assignee, or the requested reviewer.
 	Account *Account
-	// From and To are the titles of a renaming. To is also a milestone's title, or the reason for a closing or lock.
+	// From and To are the titles of a renaming, or the branches of a new base. From is also the head before a force push. To
+	// is also a milestone's title, or the reason for a closing or lock.
 	From, To string
 	// ReviewID is the review that was dismissed. From is then its state, and To the message.
 	ReviewID int64
-	// Subject is set for what only the timeline shows: a *Comment, a review, or the *Issue that refers to this one.
+	// Subject is set for what only the timeline shows: a *Comment, a review, a commit, or the *Issue that refers to this one.
 	Subject any
+}
+
+// Timeline returns the items that the caller may see. A pull request's commits come first, where
+// those that it was opened with stand on GitHub.
+func (c *Caller) Timeline(issue *Issue) (events []*IssueEvent) {
+	if issue.Pull != nil {
+		for _, commit := range issue.Pull.Commits {
+			events = append(events, &IssueEvent{Issue: issue, Event: "committed", CreatedAt: commit.Committer.When, Subject: commit})
+		}
+	}
+	return append(events, filter(issue.Timeline, func(e *IssueEvent) bool {
+		source, refers := e.Subject.(*Issue)
+		return !refers || c.Reads(source)
+	})...)
 }
 
 // ReadNeed is what an App needs to read the issue, and WriteNeed to change it.

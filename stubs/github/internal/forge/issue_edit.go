@@ -35,17 +35,19 @@ func checkText(resource, title, body string) error {
 }
 
 // checkTriage validates labels, assignees and milestone. From a user who may not triage, GitHub drops them silently.
-func (f *Forge) checkTriage(c *Caller, repo *Repo, need Need, edit *IssueEdit) error {
-	if !c.Can(repo, need, RoleTriage) {
+func (f *Forge) checkTriage(c *Caller, issue *Issue, edit *IssueEdit) error {
+	repo := issue.Repo
+	if !c.Can(repo, issue.WriteNeed(), RoleTriage) {
 		*edit = IssueEdit{Title: edit.Title, Body: edit.Body, State: edit.State, StateReason: edit.StateReason}
 	}
 	invalid := func(field, value string) *Error {
 		return Invalid(field+"-invalid", FieldError{Value: value, Resource: "Issue", Field: field, Code: "invalid"})
 	}
-	for _, login := range edit.Assignees.Value {
-		if !repo.CanBeAssigned(f.Account(login)) {
-			return invalid("assignees", login).Because("%q is no collaborator of %s", login, repo.FullName())
-		}
+	if outsiders := filter(edit.Assignees.Value, func(login string) bool { return !issue.CanBeAssigned(f.Account(login)) }); len(outsiders) > 0 {
+		logins := strings.Join(outsiders, ", ")
+		err := invalid("assignees", logins).Because("%s: no collaborator of %s, and no part in the conversation", logins, repo.FullName())
+		err.Fields[0].Message = "assignees " + logins + " cannot be assigned to this issue"
+		return err
 	}
 	if len(edit.Assignees.Value) > maxAssignees {
 		return invalid("assignees", "").Because("an issue has at most %d assignees", maxAssignees)
@@ -76,7 +78,7 @@ func (f *Forge) CreateIssue(c *Caller, repo *Repo, edit IssueEdit) (*Issue, erro
 	if !repo.HasIssues {
 		return nil, errIssuesDisabled()
 	}
-	if err := cmp.Or(checkText("Issue", edit.Title.Value, edit.Body.Value), f.checkTriage(c, repo, NeedIssuesWrite, &edit)); err != nil {
+	if err := cmp.Or(checkText("Issue", edit.Title.Value, edit.Body.Value), f.checkTriage(c, &Issue{Repo: repo}, &edit)); err != nil {
 		return nil, err
 	}
 	issue := f.addIssue(repo, c.Account, strings.TrimSpace(edit.Title.Value), edit.Body.Value)
@@ -103,7 +105,7 @@ func (f *Forge) EditIssue(c *Caller, issue *Issue, edit IssueEdit) error {
 		return err
 	}
 	state := cmp.Or(edit.State.Value, issue.State)
-	err := cmp.Or(checkText("Issue", edit.Title.Or(issue.Title), edit.Body.Value), f.checkTriage(c, issue.Repo, issue.WriteNeed(), &edit))
+	err := cmp.Or(checkText("Issue", edit.Title.Or(issue.Title), edit.Body.Value), f.checkTriage(c, issue, &edit))
 	if err == nil && state != issue.State && issue.Pull != nil {
 		err = f.setPullState(c, issue.Pull, state)
 	}
@@ -127,6 +129,9 @@ func (f *Forge) editText(c *Caller, issue *Issue, edit IssueEdit) {
 	change.edit("body", &issue.Body, edit.Body)
 	if before, renamed := change.Before["title"]; renamed {
 		f.record(c, issue, IssueEvent{Event: "renamed", From: before, To: issue.Title})
+	}
+	if _, rewritten := change.Before["body"]; rewritten {
+		issue.LastEdit = Edit{c.Account, f.Now()}
 	}
 	if change.Before != nil {
 		issue.UpdatedAt = f.Now()

@@ -8,7 +8,15 @@ const (
 	ActionsBot = actionsSlug + "[bot]"
 
 	jobTokenLifetime = 6 * time.Hour
+
+	ruleActionsBarred = "actions-not-permitted"
+	hintActionsBarred = "a repository must allow a workflow's token to open and approve pull requests: set actions_can_approve in the world"
 )
+
+// isBarredJob reports whether the caller is a workflow, and may neither open nor approve a pull request.
+func (c *Caller) isBarredJob(repo *Repo) bool {
+	return c.Login() == ActionsBot && !c.seeding && !repo.actionsCanApprove
+}
 
 // JobToken makes the GITHUB_TOKEN of a workflow's job, which reaches one repository.
 // Its App is in no list: it has no key and no hook, and gets no check suite for a push.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 )
 
 const (
@@ -44,6 +45,14 @@ func (r *Repo) LabelNamed(name string) *Label {
 	return find(r.Labels, func(l *Label) bool { return strings.EqualFold(l.Name, name) })
 }
 
+// isOnlyEmoji reports whether text has nothing but pictographs, what joins and varies them, and spaces.
+func isOnlyEmoji(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool {
+		pictograph := 0x1F000 <= r && r <= 0x1FAFF || 0x2600 <= r && r <= 0x27BF || r == '⭐'
+		return !pictograph && !unicode.In(r, unicode.White_Space, unicode.Join_Control, unicode.Variation_Selector)
+	})
+}
+
 // checkLabel validates what a label would become.
 func checkLabel(label *Label, edit LabelEdit) error {
 	var problems []FieldError
@@ -56,6 +65,8 @@ func checkLabel(label *Label, edit LabelEdit) error {
 		add("missing_field", "name", "")
 	case tooLong(name, maxLabelName):
 		add("custom", "name", fmt.Sprintf("name is too long (maximum is %d characters)", maxLabelName))
+	case isOnlyEmoji(name):
+		add("custom", "name", "name must contain more than native emoji")
 	case other != nil && other != label:
 		add("already_exists", "name", "")
 	}
@@ -161,9 +172,9 @@ func (f *Forge) SetLabels(c *Caller, issue *Issue, names []string) error {
 func checkLabelNames(names []string) error {
 	distinct := map[string]bool{}
 	for _, name := range names {
-		if isBlank(name) || tooLong(name, maxLabelName) {
+		if isOnlyEmoji(name) || tooLong(name, maxLabelName) {
 			return Invalid("label-invalid", FieldError{Value: name, Resource: "Label", Field: "name", Code: "invalid"}).
-				Because("a label's name has 1 to %d characters", maxLabelName)
+				Because("a label's name has 1 to %d characters, not all of them emoji or spaces", maxLabelName)
 		}
 		distinct[strings.ToLower(name)] = true
 	}

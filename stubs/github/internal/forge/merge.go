@@ -49,7 +49,7 @@ func (f *Forge) MergePull(c *Caller, pull *Pull, options MergeOptions) error {
 	if err != nil {
 		return err
 	}
-	if path := c.forbiddenWorkflow(move); path != "" {
+	if path := c.forbiddenWorkflow(move.repo, move.old, move.new); path != "" {
 		return errWorkflow(path)
 	}
 	pull.BaseSHA = move.old

@@ -32,6 +32,9 @@ func (f *Forge) CreatePull(c *Caller, repo *Repo, from NewPull) (*Pull, error) {
 	if err := c.Require(repo, NeedPullsWrite, RoleRead); err != nil {
 		return nil, err
 	}
+	if c.isBarredJob(repo) {
+		return nil, Refuse(KindForbidden, ruleActionsBarred, "GitHub Actions is not permitted to create or approve pull requests.").Because(hintActionsBarred)
+	}
 	pull := &Pull{BaseRef: strings.TrimPrefix(from.Base, BranchPrefix), Draft: from.Draft, lastPusher: c.Account, pending: map[*Account]*Review{}}
 	issue := repo.IssueNumbered(from.Issue)
 	switch {

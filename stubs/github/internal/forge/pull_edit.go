@@ -18,6 +18,8 @@ type PullEdit struct {
 	State               Optional[string] `json:"state"`
 	Base                Optional[string] `json:"base"`
 	MaintainerCanModify Optional[bool]   `json:"maintainer_can_modify"`
+	// Triage holds labels, assignees and a milestone, which only GraphQL sets in the same request.
+	Triage IssueEdit `json:"-"`
 }
 
 // EditPull changes a pull request.
@@ -36,7 +38,9 @@ func (f *Forge) EditPull(c *Caller, pull *Pull, edit PullEdit) error {
 	if edit.Title.Value == "" {
 		edit.Title.Set = false // GitHub passes over a null or empty title
 	}
-	if err := f.EditIssue(c, pull.Issue, IssueEdit{Title: edit.Title, Body: edit.Body, State: edit.State}); err != nil {
+	shared := edit.Triage
+	shared.Title, shared.Body, shared.State = edit.Title, edit.Body, edit.State
+	if err := f.EditIssue(c, pull.Issue, shared); err != nil {
 		return err
 	}
 	if pull.HeadRepo != pull.Issue.Repo && c.Can(pull.HeadRepo, NeedPullsWrite, RoleWrite) {

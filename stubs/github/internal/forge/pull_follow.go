@@ -40,7 +40,7 @@ func (f *Forge) followHead(c *Caller, pull *Pull, move refMove) error {
 	}
 	pull.lastPusher, pull.Issue.UpdatedAt = c.Account, f.Now()
 	if move.forced {
-		f.record(c, pull.Issue, IssueEvent{Event: "head_ref_force_pushed", CommitID: move.new})
+		f.record(c, pull.Issue, IssueEvent{Event: "head_ref_force_pushed", From: move.old, CommitID: move.new})
 	}
 	f.emit(PullChanged{Change: c.change(repo, "synchronize"), Pull: pull, OldHead: move.old})
 	if !c.Can(repo, NeedContentsWrite, RoleWrite) {

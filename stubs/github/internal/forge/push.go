@@ -108,7 +108,7 @@ func (c *Caller) judge(repo *Repo, command *gitstore.Command, upload Upload) (re
 	case to == "" && move.branch == repo.DefaultBranch:
 		return decline("default-branch", "refusing to delete the current branch: "+name)
 	}
-	if path := c.forbiddenWorkflow(move); path != "" {
+	if path := c.forbiddenWorkflow(move.repo, move.old, move.new); path != "" {
 		return move, errWorkflow(path)
 	}
 	if reasons := c.protectionAgainst(move); reasons != nil {

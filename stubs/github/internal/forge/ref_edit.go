@@ -77,8 +77,8 @@ func (f *Forge) moveChecked(c *Caller, repo *Repo, name, to string, refuse func(
 	if err != nil {
 		return err
 	}
-	if path := c.forbiddenWorkflow(move); path != "" {
-		return ErrIntegration("changing %s needs %s", path, NeedWorkflows)
+	if path := c.forbiddenWorkflow(move.repo, move.old, move.new); path != "" {
+		return errWorkflowByAPI(path)
 	}
 	if reasons := c.protectionAgainst(move); reasons != nil {
 		return refuse(strings.Join(reasons, " "))

@@ -123,20 +123,19 @@ func sentence(parts []string) string {
 	return strings.Join(parts, " and ")
 }
 
-// forbiddenWorkflow returns a workflow file that the move brings in and the caller may not write, or "".
+// forbiddenWorkflow returns a workflow file that one commit or tree adds to another, and that the caller may not write, or "".
 // As on GitHub, a file that some branch already has, with the same path and content, is anybody's to push.
-func (c *Caller) forbiddenWorkflow(move refMove) string {
-	if move.new == "" {
+func (c *Caller) forbiddenWorkflow(repo *Repo, before, after string) string {
+	if after == "" {
 		return ""
 	}
-	repo := move.repo
 	at := func(sha, path string) string {
-		tree, _ := repo.Objects.TreeOf(repo.Objects.Peel(sha)) // what is no commit has no workflows
-		entry, _ := repo.Objects.Lookup(tree, path)
+		tree, _ := repo.Objects.TreeOf(repo.Objects.Peel(sha)) // what is no commit may be a tree itself
+		entry, _ := repo.Objects.Lookup(cmp.Or(tree, sha), path)
 		return entry.ID
 	}
-	folder := at(move.new, workflowDir)
-	if folder == "" || folder == at(move.old, workflowDir) {
+	folder := at(after, workflowDir)
+	if folder == "" || folder == at(before, workflowDir) {
 		return ""
 	}
 	files, _ := repo.Objects.Tree(folder)
@@ -151,6 +150,10 @@ func (c *Caller) forbiddenWorkflow(move refMove) string {
 		}
 	}
 	return ""
+}
+
+func errWorkflowByAPI(path string) *Error {
+	return ErrIntegration("changing %s needs %s", path, NeedWorkflows)
 }
 
 func errWorkflow(path string) *Error {

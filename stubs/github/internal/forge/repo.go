@@ -34,6 +34,7 @@ type Repo struct {
 	// OpenIssues counts pull requests too, as GitHub does.
 	OpenIssues int
 
+	actionsCanApprove         bool
 	lastNumber, lastMilestone int
 	// statuses and suites are by commit.
 	statuses      map[string][]*Status

@@ -25,6 +25,8 @@ const (
 	EventRequestChanges = "REQUEST_CHANGES"
 )
 
+var stateAfter = map[string]string{EventComment: ReviewCommented, EventApprove: ReviewApproved, EventRequestChanges: ReviewChangesRequested}
+
 const reasonBodyTooLong = "Body is too long (maximum is 65536 characters)"
 
 // Review is a verdict, a summary and comments. A single comment or reply has a review of its own.
@@ -39,6 +41,7 @@ type Review struct {
 	Comments []*ReviewComment
 	// MinimizedReason is set while the review is hidden.
 	MinimizedReason string
+	LastEdit        Edit
 	// SubmittedAt is zero while the review is pending.
 	CreatedAt, UpdatedAt, SubmittedAt time.Time
 }
@@ -156,6 +159,9 @@ func (p *Pull) placeAll(commit string, comments []NewThread) (threads []*Thread,
 func (p *Pull) checkVerdict(c *Caller, event, body string, comments int, saysNothing string) error {
 	empty, own := isBlank(body) && comments == 0, c.Account == p.Issue.Author
 	switch {
+	case event != "" && stateAfter[event] == "":
+		return Unprocessable("review-event", "Variable $event of type PullRequestReviewEvent was provided invalid value").
+			Because("the event is APPROVE, REQUEST_CHANGES or COMMENT; a pending review has none")
 	case tooLong(body, MaxBody):
 		return Unprocessable("body-too-long", reasonBodyTooLong)
 	case event == EventComment && empty:
@@ -164,6 +170,8 @@ func (p *Pull) checkVerdict(c *Caller, event, body string, comments int, saysNot
 		return Unprocessable("review-empty", "Review You need to leave a comment indicating the requested changes.")
 	case event == EventApprove && own:
 		return Unprocessable("review-own-pull", "Review Can not approve your own pull request")
+	case event == EventApprove && c.isBarredJob(p.Issue.Repo):
+		return Unprocessable(ruleActionsBarred, "GitHub Actions is not permitted to approve pull requests.").Because(hintActionsBarred)
 	case event == EventRequestChanges && own:
 		return Unprocessable("review-own-pull", "Review Can not request changes on your own pull request")
 	}
@@ -182,7 +190,7 @@ func (f *Forge) addReview(c *Caller, pull *Pull, commit string) *Review {
 // submit publishes a pending review and its comments.
 func (f *Forge) submit(c *Caller, review *Review, event string) {
 	pull, repo := review.Pull, review.Pull.Issue.Repo
-	review.State = map[string]string{EventComment: ReviewCommented, EventApprove: ReviewApproved, EventRequestChanges: ReviewChangesRequested}[event]
+	review.State = stateAfter[event]
 	review.SubmittedAt = f.Now()
 	delete(pull.pending, review.Author)
 	pull.RequestedReviewers = without(pull.RequestedReviewers, review.Author)
@@ -231,7 +239,7 @@ func (f *Forge) EditReview(c *Caller, review *Review, body string) error {
 	}
 	change := c.change(review.Pull.Issue.Repo, "edited")
 	if change.edit("body", &review.Body, Some(body)); change.Before != nil && review.State != ReviewPending {
-		review.UpdatedAt = f.Now()
+		review.LastEdit, review.UpdatedAt = Edit{c.Account, f.Now()}, f.Now()
 		f.emit(ReviewChanged{change, review})
 	}
 	return nil

@@ -33,7 +33,7 @@ type ReviewComment struct {
 	Body   string
 	// MinimizedReason is set while the comment is hidden.
 	MinimizedReason      string
-	Edited               bool
+	LastEdit             Edit
 	CreatedAt, UpdatedAt time.Time
 }
 
@@ -188,7 +188,7 @@ func (f *Forge) EditReviewComment(c *Caller, comment *ReviewComment, body string
 	}
 	change := c.change(issue.Repo, "edited")
 	if change.edit("body", &comment.Body, Some(body)); change.Before != nil && comment.Review.State != ReviewPending {
-		comment.Edited, comment.UpdatedAt, issue.UpdatedAt = true, f.Now(), f.Now()
+		comment.LastEdit, comment.UpdatedAt, issue.UpdatedAt = Edit{c.Account, f.Now()}, f.Now(), f.Now()
 		f.emit(ReviewCommentChanged{change, comment})
 	}
 	return nil

@@ -92,6 +92,7 @@ func (f *Forge) seedRepo(_ *Repo, from *fixtures.Repo) error {
 		settings.DefaultBranch = from.Branches[0].Name
 	}
 	repo := f.addRepo(f.Account(owner), settings, parent)
+	repo.actionsCanApprove = from.ActionsCanApprove
 	for _, collaborator := range from.Collaborators {
 		repo.Collaborators[f.Account(collaborator.Login)] = ParseRole(collaborator.Role)
 	}

@@ -135,10 +135,28 @@ func defineStatusContext(o graphql.Object[*session, *forge.Status]) {
 	})
 }
 
+func annotationOf(a forge.Annotation) any {
+	type position struct {
+		Line   int
+		Column *int
+	}
+	type span struct{ Start, End position }
+	return struct {
+		Path, AnnotationLevel, Message string
+		Title, RawDetails              *string
+		Location                       span
+	}{a.Path, enumOf(a.Level), a.Message, a.Title, a.RawDetails, span{position{a.StartLine, a.StartColumn}, position{a.EndLine, a.EndColumn}}}
+}
+
 func defineCheckRun(o graphql.Object[*session, *forge.CheckRun]) {
 	identify(o, func(run *forge.CheckRun) forge.Node { return run.Node })
-	locate(o, func(run *forge.CheckRun) string {
+	path := func(run *forge.CheckRun) string {
 		return repoPath(run.Suite.Repo) + "/runs/" + strconv.FormatInt(run.ID, 10)
+	}
+	locate(o, path)
+	o.Ask("permalink", func(s *session, run *forge.CheckRun) any { return s.Site.Web + path(run) })
+	graphql.WithArgs(o, "annotations", func(_ *session, run *forge.CheckRun, page graphql.Page) (any, error) {
+		return mappedPage(run.Annotations, page, annotationOf)
 	})
 	o.Get("name", func(run *forge.CheckRun) any { return run.Name })
 	o.Get("status", func(run *forge.CheckRun) any { return enumOf(run.Status) })
@@ -159,6 +177,9 @@ func defineCheckRun(o graphql.Object[*session, *forge.CheckRun]) {
 
 func defineCheckSuite(o graphql.Object[*session, *forge.CheckSuite]) {
 	identify(o, func(suite *forge.CheckSuite) forge.Node { return suite.Node })
+	locate(o, func(suite *forge.CheckSuite) string {
+		return repoPath(suite.Repo) + "/commit/" + suite.SHA + "/checks?check_suite_id=" + strconv.FormatInt(suite.ID, 10)
+	})
 	o.Get("app", func(suite *forge.CheckSuite) any { return suite.App })
 	o.Get("repository", func(suite *forge.CheckSuite) any { return suite.Repo })
 	o.Get("createdAt", func(suite *forge.CheckSuite) any { return suite.CreatedAt })

@@ -48,11 +48,9 @@ func (s *session) updatePull(in updatePullInput) (*forge.Issue, error) {
 		if err != nil {
 			return err
 		}
-		own := forge.PullEdit{Title: edit.Title, Body: edit.Body, State: edit.State, Base: given(in.BaseRefName), MaintainerCanModify: given(in.MaintainerCanModify)}
-		if err := s.Forge.EditPull(s.Caller, pull, own); err != nil {
-			return err
-		}
-		return s.Forge.EditIssue(s.Caller, pull.Issue, forge.IssueEdit{Labels: edit.Labels, Assignees: edit.Assignees, Milestone: edit.Milestone})
+		return s.Forge.EditPull(s.Caller, pull, forge.PullEdit{
+			Title: edit.Title, Body: edit.Body, State: edit.State, Triage: edit, Base: given(in.BaseRefName), MaintainerCanModify: given(in.MaintainerCanModify),
+		})
 	})
 }
 

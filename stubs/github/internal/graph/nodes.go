@@ -21,6 +21,8 @@ func typeOf(value any) string {
 		return v.typeName()
 	case *forge.IssueEvent:
 		return eventTypes[v.Event]
+	case pullCommit:
+		return "PullRequestCommit"
 	case *forge.App:
 		return "App"
 	case *forge.Repo:
@@ -103,7 +105,7 @@ func (s *session) read(repo *forge.Repo, need forge.Need) error {
 }
 
 // derivedIDs start the ids that are given out, but that lead to nothing stored.
-var derivedIDs = []string{"PURC", "RR", "SCR", "STA"}
+var derivedIDs = []string{"CRE", "PURC", "RR", "SCR", "STA"}
 
 // lookUp returns the node with an id, if the caller can tell that it exists.
 func (s *session) lookUp(id string) (any, error) {

@@ -17,7 +17,7 @@ type post struct {
 	body, minimized string
 	// anchor is what comes before the id in the address.
 	anchor                            string
-	edited                            bool
+	lastEdit                          forge.Edit
 	createdAt, updatedAt, publishedAt time.Time
 }
 
@@ -25,17 +25,17 @@ type post struct {
 func postOf(value any) post {
 	switch v := value.(type) {
 	case *forge.Issue:
-		p := post{v.Node, &v.Reactable, v, v.Author, v.Body, "", "", false, v.CreatedAt, v.UpdatedAt, v.CreatedAt}
+		p := post{v.Node, &v.Reactable, v, v.Author, v.Body, "", "", v.LastEdit, v.CreatedAt, v.UpdatedAt, v.CreatedAt}
 		if v.Pull != nil {
 			p.Node = v.Pull.Node
 		}
 		return p
 	case *forge.Comment:
-		return post{v.Node, &v.Reactable, v.Issue, v.Author, v.Body, v.MinimizedReason, "#issuecomment-", v.Edited, v.CreatedAt, v.UpdatedAt, v.CreatedAt}
+		return post{v.Node, &v.Reactable, v.Issue, v.Author, v.Body, v.MinimizedReason, "#issuecomment-", v.LastEdit, v.CreatedAt, v.UpdatedAt, v.CreatedAt}
 	case *forge.Review:
-		return post{v.Node, &v.Reactable, v.Pull.Issue, v.Author, v.Body, v.MinimizedReason, "#pullrequestreview-", false, v.CreatedAt, v.UpdatedAt, v.SubmittedAt}
+		return post{v.Node, &v.Reactable, v.Pull.Issue, v.Author, v.Body, v.MinimizedReason, "#pullrequestreview-", v.LastEdit, v.CreatedAt, v.UpdatedAt, v.SubmittedAt}
 	case *forge.ReviewComment:
-		return post{v.Node, &v.Reactable, v.Thread.Pull.Issue, v.Author, v.Body, v.MinimizedReason, "#discussion_r", v.Edited, v.CreatedAt, v.UpdatedAt, v.Review.SubmittedAt}
+		return post{v.Node, &v.Reactable, v.Thread.Pull.Issue, v.Author, v.Body, v.MinimizedReason, "#discussion_r", v.LastEdit, v.CreatedAt, v.UpdatedAt, v.Review.SubmittedAt}
 	}
 	return post{}
 }
@@ -81,8 +81,11 @@ func definePosts(r *graphql.Resolvers) {
 	o.Get("createdAt", func(v any) any { return postOf(v).createdAt })
 	o.Get("updatedAt", func(v any) any { return postOf(v).updatedAt })
 	o.Get("publishedAt", func(v any) any { return postOf(v).publishedAt })
-	o.Get("includesCreatedEdit", func(v any) any { return postOf(v).edited })
+	o.Get("includesCreatedEdit", func(v any) any { return postOf(v).lastEdit.By != nil })
+	o.Get("editor", func(v any) any { return postOf(v).lastEdit.By })
+	o.Get("lastEditedAt", func(v any) any { return postOf(v).lastEdit.At })
 	o.Always(false, "createdViaEmail")
+	o.Ask("viewerCanReact", func(s *session, v any) any { return s.Caller.HasVoice(postOf(v).issue) })
 	o.Ask("viewerDidAuthor", func(s *session, v any) any { return postOf(v).author == s.Caller.Account })
 	o.Ask("viewerCanUpdate", func(s *session, v any) any { return s.mayChange(v, forge.RoleWrite) })
 
@@ -97,13 +100,6 @@ func definePosts(r *graphql.Resolvers) {
 		return nil
 	})
 
-	o = graphql.Define[*session, any](r, "IssueComment", "PullRequestReviewComment")
 	o.Ask("viewerCanDelete", func(s *session, v any) any { return s.mayChange(v, forge.RoleWrite) })
-	o.Get("lastEditedAt", func(v any) any {
-		if p := postOf(v); p.edited {
-			return p.updatedAt
-		}
-		return nil
-	})
 	graphql.Define[*session, *forge.Comment](r, "IssueComment").Get("issue", func(c *forge.Comment) any { return c.Issue })
 }

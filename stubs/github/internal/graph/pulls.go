@@ -53,6 +53,11 @@ type pullCommit struct {
 	PullRequest *forge.Issue
 }
 
+func (s *session) pullCommit(i *forge.Issue, c *gitstore.Commit) any {
+	commit, err := s.object(i.Repo, c.ID)
+	return orError(pullCommit{forge.NodeID("PURC", i.Pull.ID, c.ID), commit, i}, err)
+}
+
 // countChanges registers the size of an object's diff.
 func countChanges[T any](o graphql.Object[*session, T], diffOf func(T) (*gitstore.Diff, error), filesField string) {
 	count := func(name string, get func(*gitstore.Diff) int) {
@@ -85,10 +90,7 @@ func defineChanges(o issueObject) {
 		})
 	})
 	graphql.WithArgs(o, "commits", func(s *session, i *forge.Issue, page graphql.Page) (any, error) {
-		return mappedPage(i.Pull.Commits, page, func(c *gitstore.Commit) any {
-			commit, err := s.object(i.Repo, c.ID)
-			return orError(pullCommit{forge.NodeID("PURC", i.Pull.ID, c.ID), commit, i}, err)
-		})
+		return mappedPage(i.Pull.Commits, page, func(c *gitstore.Commit) any { return s.pullCommit(i, c) })
 	})
 }
 

@@ -1,6 +1,8 @@
 package graph
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
@@ -64,6 +66,15 @@ func defineRefs(r *graphql.Resolvers) {
 	repo := graphql.Define[*session, *forge.Repo](r, "Repository")
 	repo.Try("defaultBranchRef", func(s *session, r *forge.Repo) (any, error) { return s.ref(r, forge.BranchPrefix+r.DefaultBranch) })
 	graphql.WithArgs(repo, "refs", (*session).refs)
+	graphql.WithArgs(repo, "branchProtectionRules", func(s *session, r *forge.Repo, page graphql.Page) (any, error) {
+		if s.Caller.Installation() == nil && !s.Caller.Can(r, forge.NeedAdminRead, forge.RoleAdmin) {
+			return nothing, nil
+		}
+		if err := s.Caller.Require(r, forge.NeedAdminRead, forge.RoleAdmin); err != nil {
+			return nil, err
+		}
+		return mappedPage(slices.Sorted(maps.Keys(r.Protections)), page, func(branch string) any { return protectionOf(&ref{r, forge.BranchPrefix, branch, ""}) })
+	})
 	graphql.WithArgs(repo, "ref", func(s *session, r *forge.Repo, a struct{ QualifiedName string }) (any, error) {
 		for _, prefix := range []string{"", "refs/", forge.BranchPrefix, forge.TagPrefix} {
 			if found, err := s.ref(r, prefix+a.QualifiedName); found != nil || err != nil {

@@ -105,11 +105,11 @@ func defineRepoSettings(o repoObject) {
 
 	// What no world has.
 	o.Always(true, "isBlankIssuesEnabled")
-	o.Always(false, "isDisabled isLocked isMirror isSecurityPolicyEnabled usesCustomOpenGraphImage viewerHasStarred")
+	o.Always(false, "hasVulnerabilityAlertsEnabled isDisabled isLocked isMirror isSecurityPolicyEnabled usesCustomOpenGraphImage viewerHasStarred")
 	o.Always(0, "diskUsage stargazerCount")
 	o.Always(nil, "codeOfConduct licenseInfo lockReason mergeQueue mirrorUrl primaryLanguage securityPolicyUrl templateRepository")
 	o.Always([]any{}, "contactLinks fundingLinks")
-	o.Always(nothing, "issueTypes languages projects projectsV2 rulesets stargazers watchers")
+	o.Always(nothing, "deployments environments issueTypes languages pinnedIssues projects projectsV2 rulesets stargazers vulnerabilityAlerts watchers")
 	o.Always("UNSUBSCRIBED", "viewerSubscription")
 }
 

@@ -44,6 +44,7 @@ type reply struct {
 	// volatile keeps an answer that depends on more than the state and the time from being reused.
 	volatile bool
 	etag     string
+	modified time.Time
 	// needs and hint are for the ledger.
 	needs forge.Need
 	hint  string
@@ -121,6 +122,12 @@ func (c *call) media() string {
 
 func (c *call) ok(value any) error      { return c.json(http.StatusOK, value) }
 func (c *call) created(value any) error { return c.json(http.StatusCreated, value) }
+
+// dated answers with one thing, and says when it last changed.
+func (c *call) dated(modified time.Time, value any) error {
+	c.reply.modified = modified
+	return c.ok(value)
+}
 
 // createdAt also gives the address of what was created.
 func (c *call) createdAt(location string, value any) error {

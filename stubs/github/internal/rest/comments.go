@@ -69,7 +69,9 @@ func createComment(c *call, issue *forge.Issue) error {
 	return c.createdAt(wire.URL, wire)
 }
 
-func getComment(c *call, comment *forge.Comment) error { return c.ok(c.Comment(comment)) }
+func getComment(c *call, comment *forge.Comment) error {
+	return c.dated(comment.UpdatedAt, c.Comment(comment))
+}
 
 func updateComment(c *call, comment *forge.Comment) error {
 	var in commentInput

@@ -80,11 +80,15 @@ func (c *call) issueEdit() (forge.IssueEdit, error) {
 	if in.Milestone.Set {
 		number, notNumber := strconv.Atoi(cmp.Or(string(in.Milestone.Value), "0"))
 		if edit.Milestone = forge.Some(number); notNumber != nil {
-			return edit, forge.Invalid("milestone-invalid", forge.FieldError{Value: string(in.Milestone.Value), Resource: "Issue", Field: "milestone", Code: "invalid"}).
-				Because("a milestone goes by its number, not its title")
+			return edit, errMilestone(string(in.Milestone.Value))
 		}
 	}
 	return edit, err
+}
+
+func errMilestone(value string) error {
+	return forge.Invalid("milestone-invalid", forge.FieldError{Value: value, Resource: "Issue", Field: "milestone", Code: "invalid"}).
+		Because("no milestone has the number %s; a title does not name one", value)
 }
 
 func createIssue(c *call) error {
@@ -99,7 +103,7 @@ func createIssue(c *call) error {
 	return c.createdAt(c.IssueURL(issue), c.Issue(issue))
 }
 
-func getIssue(c *call, issue *forge.Issue) error { return c.ok(c.Issue(issue)) }
+func getIssue(c *call, issue *forge.Issue) error { return c.dated(issue.UpdatedAt, c.Issue(issue)) }
 
 func updateIssue(c *call, issue *forge.Issue) error {
 	edit, err := c.issueEdit()
@@ -127,6 +131,11 @@ func unlockIssue(c *call, issue *forge.Issue) error {
 }
 
 func listRepoIssues(c *call) error {
+	if value := c.arg("milestone"); value != "" && value != "none" && value != "*" {
+		if number, _ := strconv.Atoi(value); c.repo.MilestoneNumbered(number) == nil {
+			return errMilestone(value)
+		}
+	}
 	issues := c.pageOfIssues(c.repo.Issues)
 	for _, issue := range issues {
 		c.Caller.Used(issue)

@@ -89,7 +89,7 @@ func getPull(c *call, pull *forge.Pull) error {
 		c.note("mergeable is null, which means not yet known; a later read has it")
 	}
 	wire, err := c.pullAt(pull, state)
-	return cmp.Or(err, c.ok(wire))
+	return cmp.Or(err, c.dated(pull.Issue.UpdatedAt, wire))
 }
 
 // text answers in one of GitHub's own media types.

@@ -24,7 +24,7 @@ func repoOperations(t table) {
 	t.add("repos/replace-all-topics", forge.NeedAdminWrite, replaceTopics)
 }
 
-func getRepo(c *call) error { return c.ok(c.FullRepo(c.repo)) }
+func getRepo(c *call) error { return c.dated(c.repo.UpdatedAt, c.FullRepo(c.repo)) }
 
 // decodeSettings lays the body over some settings. Visibility is another way to say private.
 func (c *call) decodeSettings(into any, settings *forge.RepoSettings) error {

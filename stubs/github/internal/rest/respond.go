@@ -78,7 +78,10 @@ func (s *Server) write(w http.ResponseWriter, c *call) {
 		set("Etag", reply.etag)
 		set("Cache-Control", "private, max-age=60, s-maxage=60")
 		set("Vary", "Accept, Authorization")
-		if hasETag(c.request.Header.Get("If-None-Match"), reply.etag) {
+		if !reply.modified.IsZero() {
+			set("Last-Modified", reply.modified.UTC().Format(http.TimeFormat))
+		}
+		if reply.isKnownTo(c.request.Header) {
 			if c.Caller.Token != nil {
 				_ = s.charge(w, c, -1) // giving back cannot fail
 			}
@@ -101,6 +104,16 @@ func (c *call) etag() string {
 	}
 	hash.Write(c.reply.body)
 	return `W/"` + hex.EncodeToString(hash.Sum(nil)) + `"`
+}
+
+// isKnownTo judges a conditional request, in which a tag takes precedence over a time.
+func (r *reply) isKnownTo(request http.Header) bool {
+	tags, date := request.Get("If-None-Match"), request.Get("If-Modified-Since")
+	if tags != "" || date == "" {
+		return hasETag(tags, r.etag)
+	}
+	since, err := http.ParseTime(date)
+	return err == nil && !r.modified.IsZero() && r.modified.Unix() <= since.Unix()
 }
 
 func hasETag(list, etag string) bool {

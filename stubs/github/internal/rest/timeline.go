@@ -107,19 +107,9 @@ func getEvent(c *call) error {
 	return c.ok(c.eventWithIssue(event))
 }
 
-// listTimeline puts a pull request's commits first, where those that it was opened with stand on GitHub.
 func listTimeline(c *call, issue *forge.Issue) error {
-	var events []*forge.IssueEvent
-	if issue.Pull != nil {
-		events = each(issue.Pull.Commits, func(commit *gitstore.Commit) *forge.IssueEvent {
-			return &forge.IssueEvent{Issue: issue, Event: "committed", Subject: commit}
-		})
-	}
 	excluded := strings.Split(c.arg("exclude"), ",")
-	return list(c, where(append(events, issue.Timeline...), func(e *forge.IssueEvent) bool {
-		source, refers := e.Subject.(*forge.Issue)
-		return !slices.Contains(excluded, e.Event) && (!refers || c.Caller.Reads(source))
-	}), c.timelineItem)
+	return list(c, where(c.Caller.Timeline(issue), func(e *forge.IssueEvent) bool { return !slices.Contains(excluded, e.Event) }), c.timelineItem)
 }
 
 func (v View) timelineItem(e *forge.IssueEvent) any {
