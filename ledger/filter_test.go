@@ -104,6 +104,7 @@ func TestParseFilter_Mistakes(t *testing.T) {
 
 func FuzzFilter(f *testing.F) {
 	f.Add("github POST /repos/**/comments body.a.*.b~x status=201", `{"a":[{"b":"x"}]}`)
+	f.Add("body.itms.b=x* header.acept~=a", `{"items":[{"b":["x"]}]}`)
 	f.Add(`/[*\ body=é header.a=`, "a=%zz")
 	f.Fuzz(func(t *testing.T, text, body string) {
 		filter, err := ParseFilter(strings.Fields(text)...)
@@ -115,5 +116,10 @@ func FuzzFilter(f *testing.F) {
 		l := New(nil)
 		l.Add(comment(body))
 		assert.Equal(t, l.Count(filter) == 1, l.CheckHas(again) == nil)
+		if l.Count(filter) == 1 {
+			assert.NoError(t, l.CheckSlips(filter))
+		} else if err := l.CheckSlips(filter); err != nil {
+			assert.ErrorContains(t, err, "would match #1")
+		}
 	})
 }
