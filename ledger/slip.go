@@ -32,7 +32,7 @@ func (l *Ledger) CheckSlips(f Filter) error {
 		}
 		l.load(&e, seq+1, f.parts)
 		if meant := l.corrections(f, readings, &e); len(meant) > 0 {
-			return fmt.Errorf("bad filter: it matches nothing, but would match #%d with %s; if it is as you mean it, write it as another regular expression",
+			return fmt.Errorf("bad filter: it matches nothing, but would match #%d with %s; to mean it as it stands, match the whole text, as in body~REGEXP",
 				seq+1, l.Secrets.Redact(Quote(meant)))
 		}
 	}

@@ -1,17 +1,12 @@
 package script
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
-
-	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/forgerig/forgerig/fixtures"
 	"github.com/forgerig/forgerig/internal/suggest"
@@ -55,29 +50,7 @@ func parseScript(archive *fixtures.Archive) ([]line, error) {
 	if len(errs) > 0 {
 		return lines, errors.Join(errs...)
 	}
-	return lines, checkEveryLineCanRun(archive, lines)
-}
-
-var ledgerAssertion = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(! )?ledger (has|count|order) `) })
-
-func checkEveryLineCanRun(archive *fixtures.Archive, lines []line) error {
-	commands := slices.DeleteFunc(slices.Clone(lines), func(l line) bool { return l.command == "" })
-	if len(commands) == 0 {
-		return fmt.Errorf("%s:1: the script has no command, so it would pass without testing anything", archive.Name)
-	}
-	for _, l := range commands[:len(commands)-1] {
-		if l.command == "stop" && strings.TrimSpace(l.conditions) == "" {
-			return fmt.Errorf("%s:%d: the lines after this stop never run: give it a condition, or use skip", archive.Name, l.number)
-		}
-	}
-	if n := len(archive.Files); n > 0 && !strings.Contains(archive.Files[n-1].Name, extension) {
-		text := bytes.TrimSpace(txtar.Format(archive.Archive)[len(archive.Comment):])
-		if ledgerAssertion().Match(text[bytes.LastIndexByte(text, '\n')+1:]) {
-			return fmt.Errorf("%s:%d: this assertion is part of the file %s, and never runs: move it above the first -- marker --",
-				archive.Name, len(lines)+bytes.Count(text, []byte("\n"))+1, archive.Files[n-1].Name)
-		}
-	}
-	return nil
+	return lines, checkFlow(archive, lines)
 }
 
 func (l *line) parse() error {

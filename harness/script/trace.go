@@ -45,8 +45,7 @@ func (run *sweptRun) withoutAssertions(lines []line) []line {
 			if run.Kind != harness.FaultLoseResponse && !strings.Contains(l.text, "fault") && !strings.Contains(l.text, "status") {
 				lines[i].text += " fault="
 			}
-		case slices.Contains([]string{"cmp", "cmpenv", "exists", "grep", "status", "stderr", "stdout"}, l.command),
-			l.command == "ledger" && len(l.args) > 0 && slices.Contains([]string{"has", "count", "order"}, l.args[0].text):
+		case slices.Contains([]string{"cmp", "cmpenv", "exists", "grep", "status", "stderr", "stdout"}, l.command), l.asserts():
 			lines[i] = line{number: l.number}
 		}
 	}
