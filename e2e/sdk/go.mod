@@ -3,7 +3,7 @@ module github.com/forgerig/forgerig/e2e/sdk
 go 1.26.0
 
 require (
-	github.com/anthropics/anthropic-sdk-go v1.84.0
+	github.com/anthropics/anthropic-sdk-go/v2 v2.27.0
 	github.com/coreos/go-oidc/v3 v3.22.0
 	github.com/forgerig/forgerig v0.0.0
 	github.com/openai/openai-go/v3 v3.111.0

@@ -32,11 +32,9 @@ func checkGoogleChat(q *request, c *conversation) *refusal {
 func chatTurns(messages []*shape.Value) []geminiTurn {
 	var turns []geminiTurn
 	for _, message := range messages {
-		switch kind, last := openAIRole(message.Get("role").Str), len(turns)-1; {
-		case kind == systemPart:
-		case kind == resultPart && last >= 0 && turns[last].results > 0:
-			turns[last].results++
-		case kind == resultPart:
+		switch kind := openAIRole(message.Get("role").Str); kind {
+		case systemPart:
+		case resultPart:
 			turns = append(turns, geminiTurn{results: 1})
 		default:
 			turn := geminiTurn{byModel: kind == assistantPart}
@@ -46,5 +44,5 @@ func chatTurns(messages []*shape.Value) []geminiTurn {
 			turns = append(turns, turn)
 		}
 	}
-	return turns
+	return joinResults(turns)
 }

@@ -14,18 +14,6 @@ import (
 // claudeDialect is Anthropic's Messages API, direct and on Vertex.
 type claudeDialect struct{}
 
-// checkClaudeVersion applies to every endpoint of Anthropic's own. Vertex takes the version in the body.
-func (q *request) checkClaudeVersion() *refusal {
-	switch version := q.r.Header.Get("Anthropic-Version"); {
-	case q.provider != anthropic || version == "2023-06-01":
-		return nil
-	case version == "":
-		return invalidClaude(ruleMissingField, "anthropic-version: header is required")
-	default:
-		return invalidClaude(ruleBadValue, "anthropic-version: %q is not a valid version", version)
-	}
-}
-
 func (claudeDialect) read(q *request) (*conversation, *refusal) {
 	body, counting := q.body, q.route.op == opClaudeCount
 	if err := checkSurrogates(body.Raw); err != nil {
@@ -40,9 +28,15 @@ func (claudeDialect) read(q *request) (*conversation, *refusal) {
 			return nil, invalidClaude(ruleUnknownField, "%s: Extra inputs are not permitted", field).because("%s needs its anthropic-beta header", field)
 		}
 	}
+	for _, param := range []string{"resumption", "thread"} {
+		if body.Get(param).Set() {
+			return nil, unmodelled("the Messages parameter " + param)
+		}
+	}
 	q.model = cmp.Or(q.model, body.Get("model").Str)
 	c, messages, version := readClaude(body), body.Get("messages").Members(), modelVersion(claudeModelName, q.model)
 	return c, cmp.Or(
+		q.checkClaudeRemovals(),
 		checkClaudeText("system", body.Get("system")),
 		checkClaudeMessages(messages, version),
 		checkClaudePairs(messages),

@@ -40,6 +40,8 @@ func checkClaudeMessages(messages []*shape.Value, version int) *refusal {
 			}
 		case role != "user" && role != "assistant":
 			return invalidClaude(ruleBadValue, `messages: Unexpected role %.100q. Allowed roles are "user", "assistant" or "system"`, role)
+		case !content.Set():
+			return invalidClaude(ruleMissingField, "messages.%d.content: Field required", i)
 		case role == "user" && content.Str == "" && len(content.Members()) == 0:
 			return invalidClaude(ruleEmptyContent, "messages.%d: user messages must have non-empty content", i)
 		}
@@ -78,6 +80,8 @@ func checkClaudeBlock(block *shape.Value, role string, i, j int) *refusal {
 		return invalidClaude(ruleBadValue, "messages.%d: `tool_use` blocks can only be in `assistant` messages", i)
 	case kind == "tool_result" && role != "user":
 		return invalidClaude(ruleBadValue, "messages.%d: `tool_result` blocks can only be in `user` messages", i)
+	case kind == "tool_result" && block.Get("status").Str == "running":
+		return unmodelled("Claude's asynchronous tools")
 	case kind == "image" && role == "assistant":
 		return invalidClaude(ruleBadValue, "messages.%d.content: 'image' blocks are not permitted within assistant turns.", i)
 	case kind == "thinking" && block.Get("signature").Str != signature(block.Get("thinking").Str):

@@ -11,7 +11,8 @@ import (
 )
 
 // claudeBetaFields are refused unless the request names a beta.
-const claudeBetaFields = "compaction context_management fallback_credit_token fallbacks mcp_servers output_format"
+const claudeBetaFields = "billing_policy compaction context_management fallback_credit_token fallbacks mcp_servers output_format " +
+	"resumption server_timeout_minutes thread"
 
 // claudeForm is one of the bodies that Claude takes: Vertex names the model in the URL, and counting sets no limits.
 type claudeForm struct{ onVertex, counting bool }
@@ -37,7 +38,7 @@ var claudeShapes = sync.OnceValue(func() map[claudeForm]*shape.Shape {
 
 func (f claudeForm) define(s *shape.Shape) {
 	if f.onVertex {
-		s.Define(shape.Fields{"anthropic_version": shape.Enum("vertex-2023-10-16"), "anthropic_beta": shape.List(text)})
+		s.Define(shape.Fields{"anthropic_version": shape.Enum(claudeAPI2023Vertex, claudeAPI2026), "anthropic_beta": shape.List(text)})
 	}
 	if f.counting || !f.onVertex {
 		s.Define(shape.Fields{"model": text.AtLeast(1)})
@@ -71,7 +72,7 @@ func claudeConversationFields() shape.Fields {
 			"id": id, "name": text.AtLeast(1), "input": object, "type cache_control caller toolset_name": anything,
 		}, "id", "name", "input"),
 		"tool_result": shape.Closed(shape.Fields{
-			"tool_use_id": id, "is_error": boolean, "type cache_control toolset_name": anything,
+			"tool_use_id": id, "is_error": boolean, "status": shape.Enum("running", "completed", "failed"), "type cache_control toolset_name": anything,
 			"content": shape.List(result).Or(shape.String),
 		}, "tool_use_id"),
 		"thinking": shape.Closed(shape.Fields{"type thinking signature": text}, "thinking", "signature"),
@@ -91,7 +92,7 @@ func claudeConversationFields() shape.Fields {
 	return shape.Fields{
 		"messages": shape.List(shape.Closed(shape.Fields{
 			"role": text, "content": shape.List(block).Or(shape.String), "clear_at output_config": anything,
-		}, "role", "content")).AtMost(100_000),
+		}, "role")).AtMost(100_000),
 		"system": shape.List(textBlock).Or(shape.String).NotNull(),
 		"tools":  shape.List(tool),
 		"tool_choice": shape.Union("type", shape.Fields{

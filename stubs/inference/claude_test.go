@@ -1,6 +1,7 @@
 package inference_test
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 
@@ -65,6 +66,12 @@ func TestClaude_Verdicts(t *testing.T) {
 		accepts("the longer cache first", claude("", user(cachedLong, cached))),
 		accepts("an image in a result", claude("", hi, assistant(useA), user(resultWith(image("image/png"))))),
 		accepts("a closed output schema", claude(format(`"additionalProperties":false,"properties":{"a":{"type":"integer"}}`), hi)),
+		accepts("a result's status", claude("", hi, assistant(useA), user(strings.Replace(resultA, "{", `{"status":"failed",`, 1)))),
+		accepts("a directive without content", newer("", hi, `{"role":"system","output_config":{"effort":"low"}}`)),
+		{
+			"a call that is still running", claude("", hi, assistant(useA), user(strings.Replace(resultA, "{", `{"status":"running",`, 1))),
+			"unmodelled", "asynchronous tools", http.StatusNotImplemented,
+		},
 		accepts("a later system message", newer(`,"temperature":1`, hi, system)),
 
 		refuses("no max_tokens", chat("m", "", hi), "missing-field", "max_tokens: Field required"),
@@ -89,6 +96,7 @@ func TestClaude_Verdicts(t *testing.T) {
 			"tool-schema", "For 'number' type, properties maximum, minimum are not supported"),
 		refuses("open strict tool", claude(`,"tools":[{"name":"f","strict":true,"input_schema":{"type":"object"}}]`, hi), "tool-schema", "tools.0.custom: For 'object'"),
 		refuses("empty message", claude("", user()), "empty-content", "messages.0: user messages must have non-empty content"),
+		refuses("no content", claude("", `{"role":"assistant"}`), "missing-field", "messages.0.content: Field required"),
 		refuses("tool role", claude("", `{"role":"tool","content":"x"}`), "bad-value", `Unexpected role "tool"`),
 		refuses("system message first", newer("", system, hi), "system-message", "use the top-level 'system' parameter"),
 		refuses("system message for an older model", claude("", hi, system), "system-message", "not supported on this model"),
@@ -136,7 +144,16 @@ func TestClaude_Verdicts(t *testing.T) {
 
 func TestClaude_OnVertex(t *testing.T) {
 	const body = `{"anthropic_version":"vertex-2023-10-16","max_tokens":9,"messages":[` + hi + `]`
+	latest := func(extra string, messages ...string) string {
+		return `{"anthropic_version":"2026-10-21","max_tokens":9,"messages":[` + strings.Join(messages, ",") + `]` + extra + `}`
+	}
+	const cited = `{"type":"text","text":"x","citations":[{}]}`
 	checkVerdicts(t, vertexClaudeURL+":rawPredict", []verdict{
+		accepts("the latest version", latest("", hi, assistant(cited), hi)),
+		accepts("sampling in the earlier version", body+`,"temperature":0}`),
+		refuses("sampling in the latest version", latest(`,"temperature":1`, hi), "unknown-field", "temperature: Extra inputs are not permitted"),
+		refuses("the assistant's document", latest("", hi, assistant(`{"type":"document","source":{}}`), hi), "bad-value", "messages.1.content.0: `document`"),
+		refuses("the user's citations", latest("", user(`{"type":"search_result","content":[`+cited+`]}`)), "bad-value", "messages.0.content.0: `citations`"),
 		accepts("Vertex's body", body+`}`),
 		accepts("a beta in the body", body+`,"anthropic_beta":["context-management-2025-06-27"],"context_management":{}}`),
 		refuses("the direct API's body", claude("", hi), "missing-field", "anthropic_version: Field required"),
@@ -158,6 +175,15 @@ func TestClaude_VersionHeaderAndEnvelope(t *testing.T) {
 	a := r.do(req, stubs.Fault{})
 	assert.JSONEq(t, `{"type":"error","error":{"type":"invalid_request_error","message":"anthropic-version: header is required"},
 		"request_id":"`+a.ResponseRecorder.Header().Get("Request-Id")+`"}`, a.text)
+}
+
+func TestClaude_LatestVersion(t *testing.T) {
+	r := newRig(t, chatty)
+	for extra, rule := range map[string]string{"": "", `,"top_p":1`: "unknown-field"} {
+		req := r.request(claudeURL, claude(extra, hi))
+		req.Header.Set("Anthropic-Version", "2026-10-21")
+		assert.Equal(t, rule, r.do(req, stubs.Fault{}).Rule, extra)
+	}
 }
 
 func TestClaude_Thinking(t *testing.T) {

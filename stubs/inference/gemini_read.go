@@ -25,6 +25,19 @@ func (t *geminiTurn) addCall(tool, signature string) {
 	}
 }
 
+// joinResults makes one turn of results that follow each other.
+func joinResults(turns []geminiTurn) []geminiTurn {
+	var joined []geminiTurn
+	for _, turn := range turns {
+		if last := len(joined) - 1; turn.results > 0 && last >= 0 && joined[last].results > 0 {
+			joined[last].results += turn.results
+		} else {
+			joined = append(joined, turn)
+		}
+	}
+	return joined
+}
+
 func (geminiDialect) read(q *request) (*conversation, *refusal) {
 	want := geminiShape
 	if q.provider == vertex {
@@ -41,6 +54,9 @@ func (geminiDialect) read(q *request) (*conversation, *refusal) {
 		return nil, unmodelled("cached content")
 	}
 	c, turns := readGemini(body)
+	if q.provider == gemini {
+		turns = joinResults(turns) // Vertex wants them in one content
+	}
 	c.stream = q.route.op == opGeminiStream
 	if q.route.op == opGeminiCount {
 		return c, nil

@@ -49,7 +49,8 @@ func TestGemini_Verdicts(t *testing.T) {
 
 		refuses("too few results", gemini("", ask, twoCalls, oneResult), "unanswered-call",
 			"Please ensure that the number of function response parts is equal to the number of function call parts of the function call turn."),
-		refuses("results in two turns", gemini("", ask, twoCalls, oneResult, oneResult), "unanswered-call", "number of function response parts"),
+		accepts("results in two turns", gemini("", ask, twoCalls, oneResult, oneResult)),
+		refuses("too many results", gemini("", ask, oneCall, oneResult, oneResult), "unanswered-call", "number of function response parts"),
 		refuses("result without a call", gemini("", ask, oneResult), "result-without-call", "comes immediately after a function call turn"),
 		refuses("history that starts with a call", gemini("", oneCall, oneResult), "call-without-prompt", "comes immediately after a user turn"),
 
@@ -75,6 +76,7 @@ func TestGemini_OnVertex(t *testing.T) {
 	checkVerdicts(t, vertexGenerateURL, []verdict{
 		accepts("additionalProperties", withProperty(`{"type":"object","additionalProperties":false}`)),
 		refuses("$schema", withProperty(`{"$schema":"x"}`), "unknown-field", `Unknown name "$schema"`),
+		refuses("results in two turns", gemini("", ask, twoCalls, oneResult, oneResult), "unanswered-call", "number of function response parts"),
 		refuses("no role", gemini("", `{"parts":[{"text":"Hi"}]}`), "bad-value", "Please use a valid role"),
 		accepts("a result without a role", gemini("", ask, oneCall, strings.Replace(oneResult, `"role":"user",`, "", 1))),
 		refuses("no parts", gemini("", `{"role":"user"}`), "empty-content", "must include at least one parts field"),

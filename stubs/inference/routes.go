@@ -82,7 +82,7 @@ func unmodelledEndpoints() map[provider][]string {
 				"vector_stores|videos/**",
 		},
 		anthropic: {
-			"/v1/messages/batches/**", "POST /v1/chat/completions",
+			"/v1/messages/batches/**",
 			"/v1/agents|complete|deployment_runs|deployments|dreams|environments|files|memory_stores|oauth|organizations|sessions|" +
 				"skills|tunnels|user_profiles|vaults/**",
 		},
