@@ -58,7 +58,8 @@ func TestResponses_Stored(t *testing.T) {
 	previous := `,"previous_response_id":"` + first.get("id") + `"`
 	reference := func(i string) string { return `{"type":"item_reference","id":"` + first.get("output."+i+".id") + `"}` }
 
-	r.ok(responsesURL, responses(previous, outputFor(first)))
+	assert.JSONEq(t, `{"type":"output_text","text":"Done.","annotations":[],"logprobs":[]}`,
+		r.ok(responsesURL, responses(previous, outputFor(first))).get("output.0.content.0"))
 	r.ok(responsesURL, responses("", hi, reference("0"), reference("1"), outputFor(first)))
 	assert.Equal(t, "unanswered-call", r.send(responsesURL, responses(previous, hi)).Rule)
 	assert.Contains(t, r.send(responsesURL, responses("", hi, first.get("output.1"), outputFor(first))).message(), "without its required 'reasoning' item")

@@ -59,6 +59,7 @@ type outputText struct {
 	Type        string     `json:"type"`
 	Text        string     `json:"text"`
 	Annotations []struct{} `json:"annotations,omitzero"`
+	Logprobs    []struct{} `json:"logprobs,omitzero"`
 }
 
 type responseUsage struct {
@@ -126,7 +127,7 @@ func outputItems(q *request, r *reply) []outputItem {
 		items = append(items, item)
 	}
 	if r.text != "" || r.finish == finishStop {
-		content := []outputText{{Type: "output_text", Text: r.text, Annotations: []struct{}{}}}
+		content := []outputText{{Type: "output_text", Text: r.text, Annotations: []struct{}{}, Logprobs: []struct{}{}}}
 		items = append(items, outputItem{ID: id("msg"), Type: "message", Status: "completed", Role: "assistant", Content: content})
 	}
 	for _, call := range r.calls {

@@ -140,7 +140,7 @@ func (s *script) play(t *fixtures.Turn, c *conversation) (*reply, error) {
 	if err := c.rulesOut(r); err != nil && !t.Disobey {
 		return nil, fmt.Errorf("%w; if that is meant, give the turn `disobey: true`", err)
 	}
-	return r, errors.Join(errs...)
+	return r, cmp.Or(errs...)
 }
 
 // rulesOut returns why no real model would give this reply to the conversation, or nil.
