@@ -29,7 +29,24 @@ type Account struct {
 	Owners  []*Account
 	// PublicMembers are those who have made their membership known to outsiders.
 	PublicMembers []*Account
+	Teams         []*Team
 }
+
+// Team is some members of an organisation. Like them, it can write to all of its repositories.
+type Team struct {
+	Node
+	Org     *Account
+	Slug    string
+	Members []*Account
+}
+
+// TeamNamed returns one of an organisation's teams by its slug, or nil.
+func (a *Account) TeamNamed(slug string) *Team {
+	return find(a.Teams, func(t *Team) bool { return strings.EqualFold(t.Slug, slug) })
+}
+
+// HasMember reports whether a user belongs to the team.
+func (t *Team) HasMember(user *Account) bool { return slices.Contains(t.Members, user) }
 
 // Email is the address that the account's commits carry.
 func (a *Account) Email() string {

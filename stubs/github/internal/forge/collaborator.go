@@ -144,6 +144,9 @@ func (f *Forge) RemoveMember(c *Caller, org, user *Account) error {
 	}
 	org.Members, org.Owners = without(org.Members, user), without(org.Owners, user)
 	org.PublicMembers = without(org.PublicMembers, user)
+	for _, team := range org.Teams {
+		team.Members = without(team.Members, user)
+	}
 	f.emit(MembershipChanged{c.change(nil, "member_removed"), org, user})
 	for _, repo := range filter(f.Repos, func(r *Repo) bool { return r.Owner == org }) {
 		f.setRole(c, repo, user, RoleNone)

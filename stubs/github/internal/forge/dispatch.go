@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"slices"
 	"strings"
@@ -13,8 +14,11 @@ import (
 	"github.com/forgerig/forgerig/internal/yamldoc"
 )
 
-// NeedActionsWrite is what an App needs to start a workflow.
-const NeedActionsWrite Need = "actions=write"
+// What an App needs to list workflows, and to start one.
+const (
+	NeedActionsRead  Need = "actions=read"
+	NeedActionsWrite Need = "actions=write"
+)
 
 const (
 	maxClientPayload  = 64 << 10
@@ -48,28 +52,73 @@ func (f *Forge) Dispatch(c *Caller, repo *Repo, eventType string, payload json.R
 }
 
 // DispatchWorkflow raises a workflow_dispatch, if the workflow's file declares it and takes the inputs.
-func (f *Forge) DispatchWorkflow(c *Caller, repo *Repo, file, ref string, inputs map[string]string) error {
+// It returns the id that the run would have.
+func (f *Forge) DispatchWorkflow(c *Caller, repo *Repo, id, ref string, inputs map[string]string) (run int64, _ error) {
 	if err := c.Require(repo, NeedActionsWrite, RoleWrite); err != nil {
-		return err
+		return 0, err
 	}
-	path := workflowDir + "/" + file
-	if repo.fileAt("HEAD", path) == nil {
-		return NotFound("the default branch of %s has no %s; a workflow goes by the name of its file", repo.FullName(), path)
+	workflow, err := repo.Workflow(id)
+	if err != nil {
+		return 0, err
 	}
+	path := workflow.Path
 	names := filter([]string{ref, BranchPrefix + ref, TagPrefix + ref}, func(name string) bool { return repo.refs[name] != "" && !isPullRef(name) })
 	if names == nil {
-		return Refuse(KindInvalid, "ref-missing", "No ref found for: "+ref).Because("the ref must be a branch or a tag")
+		return 0, Refuse(KindInvalid, "ref-missing", "No ref found for: "+ref).Because("the ref must be a branch or a tag")
 	}
 	declared, ok := dispatchInputs(repo.fileAt(names[0], path))
 	if !ok {
-		return Refuse(KindInvalid, "workflow-not-dispatchable", "Workflow does not have 'workflow_dispatch' trigger")
+		return 0, Refuse(KindInvalid, "workflow-not-dispatchable", "Workflow does not have 'workflow_dispatch' trigger")
 	}
 	inputs, problem := completeInputs(declared, inputs)
 	if problem != "" {
-		return Refuse(KindInvalid, "workflow-inputs", problem)
+		return 0, Refuse(KindInvalid, "workflow-inputs", problem)
 	}
 	f.dispatch(WorkflowDispatched{c.change(repo, ""), path, names[0], inputs})
-	return nil
+	return f.nextID("WFR"), nil
+}
+
+// Workflow is a file in the default branch's folder of workflows.
+type Workflow struct {
+	// Node depends on the repository and the path alone.
+	Node
+	Name, Path string
+}
+
+// Workflows returns the workflows in order of their paths.
+func (r *Repo) Workflows() (workflows []Workflow) {
+	head := r.CommitAt("HEAD")
+	if head == nil {
+		return nil
+	}
+	folder, _ := r.Objects.Lookup(head.Tree, workflowDir) // a missing folder has no files
+	files, _ := r.Objects.Tree(folder.ID)
+	for _, file := range files {
+		if path := workflowDir + "/" + file.Path; strings.HasSuffix(path, ".yml") || strings.HasSuffix(path, ".yaml") {
+			id := int64(crc32.ChecksumIEEE([]byte(r.NodeID + path)))
+			name := gjson.ParseBytes(workflowKeys(r.fileAt("HEAD", path))["name"]).String()
+			workflows = append(workflows, Workflow{Node{id, NodeID("W", id, "")}, cmp.Or(name, path), path})
+		}
+	}
+	return workflows
+}
+
+// Workflow finds a workflow by its id or the name of its file.
+func (r *Repo) Workflow(id string) (Workflow, error) {
+	for _, workflow := range r.Workflows() {
+		if id == fmt.Sprint(workflow.ID) || workflowDir+"/"+id == workflow.Path {
+			return workflow, nil
+		}
+	}
+	return Workflow{}, NotFound("the default branch of %s has no %s/%s; a workflow goes by its id or the name of its file", r.FullName(), workflowDir, id)
+}
+
+// workflowKeys returns nil for a file that is not valid.
+func workflowKeys(workflow []byte) (keys map[string]json.RawMessage) {
+	if _, err := yamldoc.Decode(yamldoc.Source{Data: workflow}, &keys); err != nil {
+		return nil
+	}
+	return keys
 }
 
 // fileAt returns a file's content, or nil.
@@ -85,11 +134,7 @@ func (r *Repo) fileAt(ref, path string) []byte {
 
 // dispatchInputs returns the inputs that a workflow declares, and whether it can be dispatched at all.
 func dispatchInputs(workflow []byte) (inputs map[string]gjson.Result, ok bool) {
-	var keys map[string]json.RawMessage
-	if _, err := yamldoc.Decode(yamldoc.Source{Data: workflow}, &keys); err != nil {
-		return nil, false
-	}
-	on := gjson.ParseBytes(keys["on"])
+	on := gjson.ParseBytes(workflowKeys(workflow)["on"])
 	listed := slices.ContainsFunc(on.Array(), func(event gjson.Result) bool { return event.Str == "workflow_dispatch" })
 	return on.Get("workflow_dispatch.inputs").Map(), listed || on.Get("workflow_dispatch").Exists()
 }

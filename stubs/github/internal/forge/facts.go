@@ -109,6 +109,9 @@ func (p *Pull) describe() string {
 	for _, account := range p.RequestedReviewers {
 		reviewers = append(reviewers, account.Login)
 	}
+	for _, team := range p.RequestedTeams {
+		reviewers = append(reviewers, team.Org.Login+"/"+team.Slug)
+	}
 	slices.Sort(reviewers)
 	return fmt.Sprintf("into %s, merged %t, draft %t, auto-merge %t, reviewers %v", p.BaseRef, p.MergedBy != nil, p.Draft, p.AutoMerge != nil, reviewers)
 }

@@ -154,7 +154,7 @@ func (f *Forge) seedPull(c *Caller, repo *Repo, from *fixtures.Pull) (*Issue, er
 			return nil, fmt.Errorf("review by %s: %w", review.Author, err)
 		}
 	}
-	return pull.Issue, f.RequestReviewers(c, pull, from.Reviewers, nil)
+	return pull.Issue, f.RequestReviewers(c, pull, Reviewers{Users: from.Reviewers})
 }
 
 // seedMerge merges a pull request of the world.

@@ -60,8 +60,9 @@ type IssueEvent struct {
 	CommitID  string
 	// Label is a copy, as the label was at the time.
 	Label *Label
-	// Account is the assignee, or the requested reviewer.
+	// Account is the assignee, or the requested reviewer unless that is a Team.
 	Account *Account
+	Team    *Team
 	// From and To are the titles of a renaming, or the branches of a new base. From is also the head before a force push. To
 	// is also a milestone's title, or the reason for a closing or lock.
 	From, To string

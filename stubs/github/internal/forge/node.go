@@ -20,10 +20,10 @@ func (n Node) id() int64 { return n.ID }
 // firstIDs gives each kind of object, named by the prefix of its node ids, a range of its own, so
 // that a client which takes one kind of id for another is refused. As on GitHub, some are past 32 bits.
 var firstIDs = map[string]int64{
-	"U": 1_000, "O": 50_000, "BOT": 90_000, "A": 300_000, "MI": 9_000_000, "INST": 40_000_000,
+	"U": 1_000, "O": 50_000, "BOT": 90_000, "A": 300_000, "T": 5_000_000, "MI": 9_000_000, "INST": 40_000_000,
 	"RE": 200_000_000, "RA": 250_000_000, "REA": 300_000_000, "R": 700_000_000,
 	"PRRC": 2_200_000_000, "PR": 2_600_000_000, "PRR": 3_000_000_000, "IC": 3_400_000_000,
-	"I": 3_800_000_000, "LA": 8_000_000_000, "IE": 20_000_000_000, "SC": 40_000_000_000,
+	"I": 3_800_000_000, "LA": 8_000_000_000, "IE": 20_000_000_000, "WFR": 30_000_000_000, "SC": 40_000_000_000,
 	"CS": 45_000_000_000, "CR": 50_000_000_000,
 }
 

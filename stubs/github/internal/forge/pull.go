@@ -36,6 +36,7 @@ type Pull struct {
 	Draft               bool
 	MaintainerCanModify bool
 	RequestedReviewers  []*Account
+	RequestedTeams      []*Team
 	// Reviews and Threads include pending ones, which only their authors see. Comments does not.
 	Reviews  []*Review
 	Threads  []*Thread
@@ -60,9 +61,10 @@ type Pull struct {
 type PullChanged struct {
 	Change
 	Pull *Pull
-	// OldHead is set for "synchronize", and Reviewer for the actions on a request for review.
+	// OldHead is set for "synchronize", and Reviewer or Team for the actions on a request for review.
 	OldHead  string
 	Reviewer *Account
+	Team     *Team
 }
 
 // IsOpen reports whether the pull request is neither closed nor merged.

@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/forgerig/forgerig/stubs/github/internal/gitstore"
 )
-
-const maxRequestedReviewers = 15
 
 // PullEdit holds the fields to change.
 type PullEdit struct {
@@ -152,52 +149,6 @@ func (f *Forge) SetDraft(c *Caller, pull *Pull, draft bool) error {
 	f.record(c, pull.Issue, IssueEvent{Event: event})
 	f.emit(PullChanged{Change: c.change(pull.Issue.Repo, action), Pull: pull})
 	return nil
-}
-
-// RequestReviewers asks users for a review. The stub has no teams, so any team is refused as one without access.
-func (f *Forge) RequestReviewers(c *Caller, pull *Pull, logins, teams []string) error {
-	repo := pull.Issue.Repo
-	if err := c.requireAuthorOr(RoleTriage, pull.Issue.Author, pull.Issue); err != nil {
-		return err
-	}
-	outsider := refError("reviewer-not-collaborator", "Reviews may only be requested from collaborators. "+
-		"One or more of the users or teams you specified is not a collaborator of the "+repo.FullName()+" repository.")
-	if len(teams) > 0 {
-		return outsider.Because("the world has no teams")
-	}
-	wanted := slices.Clone(pull.RequestedReviewers)
-	for _, login := range logins {
-		switch account := f.Account(login); {
-		case account == pull.Issue.Author:
-			return refError("reviewer-is-author", "Review cannot be requested from pull request author.")
-		case account == nil || !repo.IsCollaborator(account):
-			return outsider.Because("%q is no collaborator", login)
-		case !slices.Contains(wanted, account):
-			wanted = append(wanted, account)
-		}
-	}
-	if len(wanted) > maxRequestedReviewers {
-		return refError("too-many-reviewers", fmt.Sprintf("Review requests are limited to %d reviewers.", maxRequestedReviewers))
-	}
-	f.setReviewers(c, pull, wanted)
-	return nil
-}
-
-// RemoveReviewers withdraws requests for review.
-func (f *Forge) RemoveReviewers(c *Caller, pull *Pull, logins []string) error {
-	if err := c.Require(pull.Issue.Repo, NeedPullsWrite, RoleTriage); err != nil {
-		return err
-	}
-	unwanted := f.accountsNamed(logins)
-	f.setReviewers(c, pull, filter(pull.RequestedReviewers, func(a *Account) bool { return !slices.Contains(unwanted, a) }))
-	return nil
-}
-
-func (f *Forge) setReviewers(c *Caller, pull *Pull, wanted []*Account) {
-	replace(&pull.RequestedReviewers, wanted, "review_requested", "review_request_removed", func(account *Account, action string) {
-		f.record(c, pull.Issue, IssueEvent{Event: action, Account: account})
-		f.emit(PullChanged{Change: c.change(pull.Issue.Repo, action), Pull: pull, Reviewer: account})
-	})
 }
 
 // UpdateBranch merges the base into the head. The expected head may be empty.

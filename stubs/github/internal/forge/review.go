@@ -194,6 +194,7 @@ func (f *Forge) submit(c *Caller, review *Review, event string) {
 	review.SubmittedAt = f.Now()
 	delete(pull.pending, review.Author)
 	pull.RequestedReviewers = without(pull.RequestedReviewers, review.Author)
+	pull.RequestedTeams = filter(pull.RequestedTeams, func(t *Team) bool { return !t.HasMember(review.Author) || review.Author == pull.Issue.Author })
 	for _, comment := range review.Comments {
 		pull.Comments, repo.ReviewComments = insertByID(pull.Comments, comment), insertByID(repo.ReviewComments, comment)
 	}

@@ -137,13 +137,16 @@ func (s *search) placeTest(key, value string) issueTest {
 func (s *search) personTest(key, value string) issueTest {
 	who := s.account(value)
 	requested := onPulls(func(p *Pull) bool { return slices.Contains(p.RequestedReviewers, who) })
+	throughTeam := onPulls(func(p *Pull) bool {
+		return slices.ContainsFunc(p.RequestedTeams, func(t *Team) bool { return t.HasMember(who) })
+	})
 	test := map[string]issueTest{
 		"author":           func(i *Issue) bool { return i.Author == who },
 		"assignee":         func(i *Issue) bool { return slices.Contains(i.Assignees, who) || value == "*" && len(i.Assignees) > 0 },
 		"mentions":         func(i *Issue) bool { return i.Mentions(who) },
 		"commenter":        func(i *Issue) bool { return i.HasCommenter(who) },
 		"involves":         func(i *Issue) bool { return i.Involves(who) },
-		"review-requested": requested, "user-review-requested": requested,
+		"review-requested": anyOf([]issueTest{requested, throughTeam}), "user-review-requested": requested,
 		"reviewed-by": onPulls(func(p *Pull) bool {
 			return slices.ContainsFunc(p.Reviews, func(r *Review) bool { return r.Author == who && !r.SubmittedAt.IsZero() })
 		}),

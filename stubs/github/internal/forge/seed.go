@@ -20,6 +20,9 @@ func (f *Forge) seed(world *fixtures.GitHub) error {
 		account.Members = f.accountsNamed(org.Members)
 		account.Owners = slices.Clone(account.Members[:min(len(account.Members), 1)])
 	}
+	for _, team := range world.Teams {
+		f.seedTeam(team)
+	}
 	for i, app := range world.Apps {
 		f.seedApp(i, app)
 	}
@@ -35,6 +38,13 @@ func (f *Forge) seed(world *fixtures.GitHub) error {
 		f.seedInstallations(f.Apps[i], app.Repos)
 	}
 	return nil
+}
+
+func (f *Forge) seedTeam(from fixtures.Team) {
+	login, slug, _ := strings.Cut(from.FullName, "/")
+	team := &Team{Org: f.Account(login), Slug: slug, Members: f.accountsNamed(from.Members)}
+	team.Node = f.newNode("T", team)
+	team.Org.Teams = append(team.Org.Teams, team)
 }
 
 func (f *Forge) addApp(slug string, permissions Permissions) *App {

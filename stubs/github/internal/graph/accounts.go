@@ -65,8 +65,8 @@ func defineUser(o graphql.Object[*session, *forge.Account]) {
 }
 
 func defineOrganization(o graphql.Object[*session, *forge.Account]) {
-	o.Always(nil, "description email team")
-	o.Always(nothing, "teams projects projectsV2")
+	o.Always(nil, "description email")
+	o.Always(nothing, "projects projectsV2")
 	o.Ask("viewerIsAMember", func(s *session, org *forge.Account) any { return org.HasMember(s.Caller.Account) })
 	o.Ask("viewerCanAdminister", func(s *session, org *forge.Account) any { return org.OwnedBy(s.Caller.Account) })
 }

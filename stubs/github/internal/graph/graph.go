@@ -58,7 +58,7 @@ func tolerated(p graphql.Problem) bool {
 var resolvers = sync.OnceValue(func() *graphql.Resolvers {
 	r := &graphql.Resolvers{TypeOf: typeOf, Guard: guardPaging}
 	for _, define := range []func(*graphql.Resolvers){
-		defineQuery, defineSearch, defineAccounts, defineRepository, defineLabels, defineMilestones,
+		defineQuery, defineSearch, defineAccounts, defineTeams, defineRepository, defineLabels, defineMilestones,
 		definePosts, defineReactions, defineIssues, defineTimeline, definePulls, defineReviews, defineThreads,
 		defineRefs, defineCommits, defineObjects, defineChecks, defineReleases,
 		defineCommentMutations, defineIssueMutations, defineTriageMutations, definePullMutations,

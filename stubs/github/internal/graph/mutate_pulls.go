@@ -3,6 +3,7 @@ package graph
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/internal/graphql"
@@ -66,8 +67,8 @@ func (in mergeInput) options() forge.MergeOptions {
 
 type reviewersInput struct {
 	pullInput
-	UserIDs, BotIDs, UserLogins, BotLogins, TeamSlugs []string
-	Union                                             bool
+	UserIDs, BotIDs, TeamIDs, UserLogins, BotLogins, TeamSlugs []string
+	Union                                                      bool
 }
 
 // requestReviews replaces the requests, unless it is asked for a union.
@@ -78,17 +79,18 @@ func (s *session) requestReviews(in reviewersInput) (*forge.Issue, error) {
 			_, missing := s.user(login)
 			err = cmp.Or(err, missing)
 		}
-		logins = slices.Concat(logins, in.UserLogins, in.BotLogins)
-		if err != nil {
+		slugs, missing := nodesAs(s, "Team", in.TeamIDs, combinedSlug)
+		if err := cmp.Or(err, missing); err != nil {
 			return err
 		}
-		unwanted := graphql.Where(pull.RequestedReviewers, func(a *forge.Account) bool {
-			return !in.Union && !slices.ContainsFunc(logins, func(login string) bool { return s.Forge.Account(login) == a })
-		})
-		if err := s.Forge.RequestReviewers(s.Caller, pull, logins, in.TeamSlugs); err != nil || len(unwanted) == 0 {
-			return err
+		named := forge.Reviewers{Users: slices.Concat(logins, in.UserLogins, in.BotLogins)}
+		for _, slug := range append(slugs, in.TeamSlugs...) {
+			named.Teams = append(named.Teams, strings.TrimPrefix(slug, pull.Issue.Repo.Owner.Login+"/"))
 		}
-		return s.Forge.RemoveReviewers(s.Caller, pull, each(unwanted, func(a *forge.Account) string { return a.Login }))
+		if in.Union {
+			return s.Forge.RequestReviewers(s.Caller, pull, named)
+		}
+		return s.Forge.ReplaceReviewers(s.Caller, pull, named)
 	})
 }
 

@@ -23,6 +23,8 @@ func typeOf(value any) string {
 		return eventTypes[v.Event]
 	case pullCommit:
 		return "PullRequestCommit"
+	case *forge.Team:
+		return "Team"
 	case *forge.App:
 		return "App"
 	case *forge.Repo:
@@ -94,6 +96,9 @@ func (s *session) sees(node any) bool {
 	}
 	if release, ok := node.(*forge.Release); ok && !s.Caller.SeesRelease(release) {
 		return false
+	}
+	if team, ok := node.(*forge.Team); ok {
+		return s.Caller.SeesMembers(team.Org)
 	}
 	repo, _ := home(node)
 	return repo == nil || s.Caller.Sees(repo)

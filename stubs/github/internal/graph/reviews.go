@@ -10,7 +10,7 @@ import (
 type reviewRequest struct {
 	ID                string
 	AsCodeOwner       bool
-	RequestedReviewer *forge.Account
+	RequestedReviewer any
 	PullRequest       *forge.Issue
 }
 
@@ -55,10 +55,12 @@ func defineReviews(r *graphql.Resolvers) {
 		}
 		return nil
 	})
-	connect(pull, "reviewRequests", func(_ *session, i *forge.Issue) []reviewRequest {
-		return each(i.Pull.RequestedReviewers, func(a *forge.Account) reviewRequest {
+	connect(pull, "reviewRequests", func(s *session, i *forge.Issue) []reviewRequest {
+		return append(each(i.Pull.RequestedReviewers, func(a *forge.Account) reviewRequest {
 			return reviewRequest{forge.NodeID("RR", i.Pull.ID, a.Login), false, a, i}
-		})
+		}), each(i.Pull.RequestedTeams, func(t *forge.Team) reviewRequest {
+			return reviewRequest{forge.NodeID("RR", i.Pull.ID, combinedSlug(t)), false, s.team(t), i}
+		})...)
 	})
 
 	o := graphql.Define[*session, *forge.Review](r, "PullRequestReview")

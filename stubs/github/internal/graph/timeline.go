@@ -98,7 +98,12 @@ func defineTimeline(r *graphql.Resolvers) {
 	all.Get("createdAt", func(e *forge.IssueEvent) any { return e.CreatedAt })
 	of("LabeledEvent", "UnlabeledEvent").Get("label", func(e *forge.IssueEvent) any { return e.Label })
 	of("AssignedEvent", "UnassignedEvent").Get("assignee", func(e *forge.IssueEvent) any { return e.Account })
-	of("ReviewRequestedEvent", "ReviewRequestRemovedEvent").Get("requestedReviewer", func(e *forge.IssueEvent) any { return e.Account })
+	of("ReviewRequestedEvent", "ReviewRequestRemovedEvent").Ask("requestedReviewer", func(s *session, e *forge.IssueEvent) any {
+		if e.Team != nil {
+			return s.team(e.Team)
+		}
+		return e.Account
+	})
 	of("MilestonedEvent", "DemilestonedEvent").Get("milestoneTitle", func(e *forge.IssueEvent) any { return e.To })
 	of("RenamedTitleEvent").Get("previousTitle", func(e *forge.IssueEvent) any { return e.From })
 	of("RenamedTitleEvent").Get("currentTitle", func(e *forge.IssueEvent) any { return e.To })

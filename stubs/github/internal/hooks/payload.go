@@ -12,7 +12,7 @@ import (
 const payloadKeys = "action after assignee avatar_url base_ref before branch branches changes check_run check_suite client_payload comment " +
 	"commit commits compare context created created_at deleted description forced forkee head_commit hook hook_id id inputs installation " +
 	"issue label master_branch member milestone name number organization pull_request pusher pusher_type reason ref ref_type release " +
-	"repositories repositories_added repositories_removed repository repository_selection requested_reviewer requester review sender " +
+	"repositories repositories_added repositories_removed repository repository_selection requested_reviewer requested_team requester review sender " +
 	"sha state target_url thread updated_at workflow zen"
 
 // earlier is the value that a field had before an edit.
@@ -75,6 +75,7 @@ type trackerFields struct {
 	Assignee  *rest.User      `json:"assignee,omitempty"`
 	Milestone *rest.Milestone `json:"milestone,omitempty"`
 	Reviewer  *rest.User      `json:"requested_reviewer,omitempty"`
+	Team      *rest.Team      `json:"requested_team,omitempty"`
 	Before    string          `json:"before,omitempty"`
 	After     string          `json:"after,omitempty"`
 	Reason    string          `json:"reason,omitempty"`
@@ -99,7 +100,7 @@ func (v view) issueChanged(c forge.IssueChanged) (any, error) {
 
 func (v view) pullChanged(c forge.PullChanged) (any, error) {
 	fields, err := v.tracker(c.Pull.Issue)
-	fields.Reviewer = v.User(c.Reviewer)
+	fields.Reviewer, fields.Team = v.User(c.Reviewer), v.Team(c.Team)
 	switch c.Action {
 	case "synchronize":
 		fields.Before, fields.After = c.OldHead, c.Pull.HeadSHA

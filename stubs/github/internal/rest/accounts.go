@@ -123,8 +123,10 @@ func listOwnEmails(c *call) error {
 	})
 }
 
-func getOrg(c *call, org *forge.Account) error {
-	return c.ok(struct {
+func getOrg(c *call, org *forge.Account) error { return c.ok(c.fullOrg(org)) }
+
+func (c *call) fullOrg(org *forge.Account) any {
+	return struct {
 		*Org
 		profileFields
 		HTMLURL     string `json:"html_url"`
@@ -132,7 +134,7 @@ func getOrg(c *call, org *forge.Account) error {
 		ArchivedAt  Time   `json:"archived_at"`
 		OrgProjects bool   `json:"has_organization_projects"`
 		OwnProjects bool   `json:"has_repository_projects"`
-	}{c.Org(org), c.profileFields(org), c.Site.Web + "/" + org.Login, org.Type, Time{}, true, true})
+	}{c.Org(org), c.profileFields(org), c.Site.Web + "/" + org.Login, org.Type, Time{}, true, true}
 }
 
 func (c *call) ownOrgs() []*forge.Account {

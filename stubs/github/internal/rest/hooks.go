@@ -257,7 +257,7 @@ func listDeliveries(c *call, hook *forge.Hook) error {
 	if end > 0 {
 		query := maps.Clone(c.query)
 		query.Set("cursor", "v1_"+itoa(end))
-		c.reply.link = "<" + c.Site.Origin() + c.request.URL.EscapedPath() + "?" + query.Encode() + `>; rel="next"`
+		c.reply.link = "<" + c.listURL() + "?" + query.Encode() + `>; rel="next"`
 	}
 	return c.ok(items)
 }

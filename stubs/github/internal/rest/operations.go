@@ -58,7 +58,7 @@ var operations = sync.OnceValue(func() table {
 		appOperations, repoOperations, issueOperations, commentOperations, labelOperations, reactionOperations,
 		accountOperations, collaboratorOperations, protectionOperations, milestoneOperations, timelineOperations,
 		statusOperations, checkOperations, releaseOperations, searchOperations, dispatchOperations, metaOperations,
-		gitOperations, hookOperations,
+		gitOperations, hookOperations, teamOperations,
 	} {
 		add(t)
 	}

@@ -90,5 +90,13 @@ func (c *call) windowOf(total, usual int) (from, to int) {
 func (c *call) pageURL(number int) string {
 	query := maps.Clone(c.query)
 	query.Del("page")
-	return c.Site.Origin() + c.request.URL.EscapedPath() + "?" + strings.TrimPrefix(query.Encode()+"&page=", "&") + strconv.Itoa(number)
+	return c.listURL() + "?" + strings.TrimPrefix(query.Encode()+"&page=", "&") + strconv.Itoa(number)
+}
+
+// listURL is the request's address as a Link header has it, with a repository named by its id.
+func (c *call) listURL() string {
+	if parts := strings.SplitN(Locate(c.request).Path, "/", 5); c.repo != nil && len(parts) == 5 && parts[1] == "repos" {
+		return c.Site.API + "/repositories/" + itoa(c.repo.ID) + "/" + parts[4]
+	}
+	return c.Site.Origin() + c.request.URL.EscapedPath()
 }

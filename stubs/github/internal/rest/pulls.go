@@ -144,33 +144,28 @@ func updatePullBranch(c *call, pull *forge.Pull) error {
 
 func listReviewers(c *call, pull *forge.Pull) error {
 	return c.ok(struct {
-		Users []*User    `json:"users"`
-		Teams []struct{} `json:"teams"`
-	}{each(pull.RequestedReviewers, c.User), []struct{}{}})
-}
-
-type reviewersBody struct {
-	Users []string `json:"reviewers"`
-	Teams []string `json:"team_reviewers"`
+		Users []*User `json:"users"`
+		Teams []*Team `json:"teams"`
+	}{each(pull.RequestedReviewers, c.User), each(pull.RequestedTeams, c.Team)})
 }
 
 func requestReviewers(c *call, pull *forge.Pull) error {
-	var body reviewersBody
+	var body forge.Reviewers
 	if err := c.decode(&body); err != nil {
 		return err
 	}
-	if err := c.Forge.RequestReviewers(c.Caller, pull, body.Users, body.Teams); err != nil {
+	if err := c.Forge.RequestReviewers(c.Caller, pull, body); err != nil {
 		return err
 	}
 	return c.created(c.SimplePull(pull))
 }
 
 func removeReviewers(c *call, pull *forge.Pull) error {
-	var body reviewersBody
+	var body forge.Reviewers
 	if err := c.decode(&body); err != nil {
 		return err
 	}
-	if err := c.Forge.RemoveReviewers(c.Caller, pull, body.Users); err != nil {
+	if err := c.Forge.RemoveReviewers(c.Caller, pull, body); err != nil {
 		return err
 	}
 	return c.ok(c.SimplePull(pull))

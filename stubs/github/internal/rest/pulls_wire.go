@@ -29,7 +29,7 @@ type SimplePull struct {
 	Assignee           *User      `json:"assignee"`
 	Assignees          []*User    `json:"assignees"`
 	RequestedReviewers []*User    `json:"requested_reviewers"`
-	RequestedTeams     []struct{} `json:"requested_teams"`
+	RequestedTeams     []*Team    `json:"requested_teams"`
 	Labels             []*Label   `json:"labels"`
 	Milestone          *Milestone `json:"milestone"`
 	Draft              bool       `json:"draft"`
@@ -116,7 +116,7 @@ func (v View) SimplePull(pull *forge.Pull) SimplePull {
 		Title: issue.Title, Body: orNull(issue.Body), User: v.User(issue.Author), AuthorAssociation: issue.Repo.Association(issue.Author),
 		CreatedAt: Time(issue.CreatedAt), UpdatedAt: Time(issue.UpdatedAt), ClosedAt: Time(issue.ClosedAt), MergedAt: Time(pull.MergedAt),
 		MergeCommitSHA: orNull(pull.TestMergeSHA()), Draft: pull.Draft, Labels: each(issue.Labels, v.Label), Milestone: v.Milestone(issue.Milestone),
-		Assignees: each(issue.Assignees, v.User), RequestedReviewers: each(pull.RequestedReviewers, v.User), RequestedTeams: []struct{}{},
+		Assignees: each(issue.Assignees, v.User), RequestedReviewers: each(pull.RequestedReviewers, v.User), RequestedTeams: each(pull.RequestedTeams, v.Team),
 		CommitsURL: links.Commits.Href, ReviewCommentsURL: links.ReviewComments.Href, ReviewCommentURL: links.ReviewComment.Href,
 		CommentsURL: links.Comments.Href, StatusesURL: links.Statuses.Href, Links: links,
 		Head: v.pullEnd(pull.HeadRepo, pull.HeadRef, pull.HeadSHA), Base: v.pullEnd(issue.Repo, pull.BaseRef, pull.BaseSHA),

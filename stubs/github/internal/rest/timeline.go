@@ -47,6 +47,7 @@ type issueEvent struct {
 	Assignee  *User `json:"assignee,omitempty"`
 	Assigner  *User `json:"assigner,omitempty"`
 	Reviewer  *User `json:"requested_reviewer,omitempty"`
+	Team      *Team `json:"requested_team,omitempty"`
 	Requester *User `json:"review_requester,omitempty"`
 	// The reasons are absent from other events, and null in their own when none was given.
 	LockReason  **string `json:"lock_reason,omitempty"`
@@ -75,7 +76,7 @@ func (v View) issueEvent(e *forge.IssueEvent) issueEvent {
 	case "assigned", "unassigned":
 		wire.Assignee, wire.Assigner = v.User(e.Account), wire.Actor
 	case "review_requested", "review_request_removed":
-		wire.Reviewer, wire.Requester = v.User(e.Account), wire.Actor
+		wire.Reviewer, wire.Team, wire.Requester = v.User(e.Account), v.Team(e.Team), wire.Actor
 	case "locked", "unlocked":
 		wire.LockReason = new(orNull(e.To))
 	case "closed", "reopened":
