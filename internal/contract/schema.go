@@ -15,6 +15,8 @@ type Schema struct {
 	Format   string   `json:"format,omitempty"`
 	Pattern  string   `json:"pattern,omitempty"`
 	Enum     []string `json:"enum,omitempty"`
+	// CheckedLater leaves a value outside Enum to the operation, which refuses it in its own words.
+	CheckedLater bool `json:"checkedLater,omitempty"`
 	// Default is set only for a query parameter.
 	Default    string             `json:"default,omitempty"`
 	Required   []string           `json:"required,omitempty"`

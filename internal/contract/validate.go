@@ -151,7 +151,7 @@ func plural(n int, one, many string) string {
 }
 
 func (c *Checked) checkString(s *Schema, value string) {
-	if s.Enum != nil && !slices.Contains(s.Enum, value) {
+	if s.Enum != nil && !s.CheckedLater && !slices.Contains(s.Enum, value) {
 		c.violate("%.200s is not a member of [%s].", value, quoteAll(s.Enum))
 	}
 	if length := utf8.RuneCountInString(value); s.MaxLength > 0 && length > s.MaxLength {

@@ -24,11 +24,11 @@ func amend(id string, details contract.Details) contract.Details {
 		details.BareList = "assignees"
 	// GitHub checks these three values later, and in other words.
 	case "pulls/create-review":
-		details.Body.Properties["event"].Enum = nil
+		details.Body.Properties["event"].CheckedLater = true
 	case "repos/create-commit-status":
-		details.Body.Properties["state"].Enum = nil
+		details.Body.Properties["state"].CheckedLater = true
 	case "git/create-tree":
-		details.Body.Properties["tree"].Items.Properties["mode"].Enum = nil
+		details.Body.Properties["tree"].Items.Properties["mode"].CheckedLater = true
 	case "git/create-ref", "git/update-ref":
 		details.Body.Properties["sha"].MinLength = 40
 	case "checks/create":

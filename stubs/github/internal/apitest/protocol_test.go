@@ -29,8 +29,8 @@ func (c client) goGitHub() *github.Client {
 
 func TestPaging(t *testing.T) {
 	r := start(t, tracker)
-	const comments = api + "/repos/acme/shop/issues/1/comments"
-	first := r.alice.get(comments).is(200, "#", 30, "0.id", 3400000001)
+	const comments = api + "/repositories/700000001/issues/1/comments"
+	first := r.alice.get("/issues/1/comments").is(200, "#", 30, "0.id", 3400000001)
 	assert.Equal(t, `<`+comments+`?page=2>; rel="next", <`+comments+`?page=5>; rel="last"`, first.header.Get("Link"))
 	last := r.alice.get(comments+"?page=2&per_page=500").is(200, "#", 31)
 	assert.Equal(t, `<`+comments+`?per_page=500&page=1>; rel="prev", <`+comments+`?per_page=500&page=1>; rel="first"`, last.header.Get("Link"))

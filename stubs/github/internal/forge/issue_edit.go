@@ -45,7 +45,7 @@ func (f *Forge) checkTriage(c *Caller, issue *Issue, edit *IssueEdit) error {
 	}
 	if outsiders := filter(edit.Assignees.Value, func(login string) bool { return !issue.CanBeAssigned(f.Account(login)) }); len(outsiders) > 0 {
 		logins := strings.Join(outsiders, ", ")
-		err := invalid("assignees", logins).Because("%s: no collaborator of %s, and no part in the conversation", logins, repo.FullName())
+		err := invalid("assignees", logins).Because("%q is no collaborator of %s, and has no part in the conversation", outsiders[0], repo.FullName())
 		err.Fields[0].Message = "assignees " + logins + " cannot be assigned to this issue"
 		return err
 	}
