@@ -26,6 +26,7 @@ func everyEvent(t *testing.T) (*rig, []reply) {
 	r := start(t, `-- world.yaml --
 users: [alice, bob, carol, dave]
 orgs: {acme: [alice, bob, carol]}
+teams: {acme/core: [carol]}
 apps:
   all:
     permissions: {checks: write, contents: read, issues: read, members: read, pull_requests: read, statuses: read}
@@ -85,8 +86,8 @@ func changePull(r *rig) {
 	for _, name := range []string{"convertPullRequestToDraft", "markPullRequestReadyForReview", "enablePullRequestAutoMerge", "disablePullRequestAutoMerge"} {
 		mutate(name, "pullRequestId", pull)
 	}
-	r.bob.post("/pulls/1/requested_reviewers", `{"reviewers":["carol"]}`).is(201)
-	r.bob.do(http.MethodDelete, "/pulls/1/requested_reviewers", `{"reviewers":["carol"]}`).is(200)
+	r.bob.post("/pulls/1/requested_reviewers", `{"reviewers":["carol"],"team_reviewers":["core"]}`).is(201)
+	r.bob.do(http.MethodDelete, "/pulls/1/requested_reviewers", `{"reviewers":["carol"],"team_reviewers":["core"]}`).is(200)
 	review := "/pulls/1/reviews/" + r.alice.post("/pulls/1/reviews", `{"event":"APPROVE","body":"Good","comments":[{"path":"a.txt","line":1,"body":"Hm"}]}`).is(200).at("id")
 	r.alice.do(http.MethodPut, review, `{"body":"Fine"}`).is(200)
 	r.alice.do(http.MethodPut, review+"/dismissals", `{"message":"Stale"}`).is(200)
