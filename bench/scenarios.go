@@ -87,8 +87,8 @@ func dockerScenario(b *bench) {
 	asksModel := world(greeting+`exec curl -fsS -H 'Authorization: Bearer '$OPENAI_API_KEY --json '{"model":"gpt-4o","messages":[{"role":"user","content":"Hi"}]}' https://api.openai.com/v1/chat/completions`+"\n",
 		shop+"model: [{say: Hello}]\n")
 	b.test(reviewScenario("direct"), 1, "--backend=docker") // builds the images
-	compare(work, b.oneMore(asksModel, 10, "--backend=docker"), "`docker run`", afresh, 1)
-	compare("one more review, whose agent gets a container of its own", b.oneMore(reviewScenario("direct"), 4, "--backend=docker"), "`docker run`", afresh, 0)
+	compare(work, b.oneMore(asksModel, 20, "--backend=docker"), "`docker run`", afresh, 1)
+	compare("one more review, whose agent runs in a container", b.oneMore(reviewScenario("direct"), 20, "--backend=docker"), "`docker run`", afresh, 0)
 }
 
 func bigSuite(b *bench) {

@@ -29,14 +29,24 @@ func main() {
 	}
 	for _, c := range r.Results {
 		fmt.Println("==", c.Name, c.Status)
-		if c.Ledger != nil {
+		if c.Ledger != nil && compared(c.Name) != "status" {
 			fmt.Print(commitID.ReplaceAllString(text(c), "<commit>"))
 		}
 	}
 }
 
+// compared returns what varying.txt says of a scenario, or "".
+func compared(name string) string {
+	for line := range strings.Lines(varying) {
+		if words := strings.Fields(line); len(words) > 1 && "testdata/"+words[0] == name {
+			return words[1]
+		}
+	}
+	return ""
+}
+
 func text(c report.Case) string {
-	exact := !strings.Contains(varying, "\n"+strings.TrimPrefix(c.Name, "testdata/")+" ")
+	exact := compared(c.Name) != "requests"
 	var lines []string
 	for _, r := range c.Ledger.Requests {
 		line := fmt.Sprintln(r.Service, r.Method, r.Host, r.Path, r.Query, r.Op, r.Actor, r.Origin, r.Status, r.Rule, r.Fault)

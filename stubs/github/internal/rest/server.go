@@ -26,6 +26,7 @@ type Server struct {
 
 // NewServer returns a server that gives the canned replies to operations that it does not model.
 func NewServer(f *forge.Forge, canned []fixtures.Canned) (*Server, error) {
+	go contract.Find(http.MethodGet, "/") // indexes the routes, once a process, while the first client connects
 	s := &Server{forge: f, canned: map[string]fixtures.Canned{}}
 	for _, reply := range canned {
 		if operations()[reply.Op] != nil {
