@@ -111,7 +111,7 @@ func (r *Rig) Run(ctx context.Context, command Command, out io.Writer) error {
 		return fmt.Errorf("unknown command %q%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(commands))))
 	}
 	if command.Negate && !spec.negatable {
-		return fmt.Errorf("%s cannot be negated with !", name)
+		return fmt.Errorf("%s cannot be negated", name)
 	}
 	command.Args = command.Args[1:]
 	r.settle()

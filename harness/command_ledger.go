@@ -39,7 +39,7 @@ func runLedger(ctx context.Context, c call) error {
 		return fmt.Errorf("unknown ledger command %q%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(ledgerCommands))))
 	}
 	if c.Negate && !spec.negatable {
-		return fmt.Errorf("ledger %s cannot be negated with !", name)
+		return fmt.Errorf("ledger %s cannot be negated", name)
 	}
 	if name != "wait" {
 		// Otherwise an assertion that nothing happened would hold only by coming early.

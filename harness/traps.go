@@ -21,7 +21,7 @@ const (
 	FaultLoseResponse = "lose-response"
 )
 
-// Always, as Times, keeps a fault or a pause for every request that matches.
+// Always is the Times that keeps a fault or a pause for every request that matches.
 const Always = -1
 
 var (

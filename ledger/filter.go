@@ -91,7 +91,7 @@ func (f *Filter) addTerm(word string) error {
 	t := Term{Value: word[at+1:]}
 	t.Key, t.Field, _ = strings.Cut(word[:at], ".")
 	if strings.HasSuffix(word[:at], "!") || strings.HasPrefix(t.Value, "=") && word[at] == '=' && t.Field == "" {
-		return fmt.Errorf("%q: the operators are = and ~; negate the whole command with !", word)
+		return fmt.Errorf("%q: the operators are = and ~; a ! goes before the whole command", word)
 	}
 	if t.key = keys[t.Key]; t.key == nil {
 		return fmt.Errorf("unknown key %q%s", t.Key, suggest.Hint(t.Key, keyNames()))

@@ -90,7 +90,7 @@ func TestParseFilter_Mistakes(t *testing.T) {
 		"header=a":        "needs a name",
 		"body.list[0]=a":  "index a list with a dot",
 		"body.a~(":        "missing closing )",
-		"origin=scirpt":   `did you mean "script"?`,
+		"origin=skript":   `did you mean "script"?`,
 		"repos/acme":      "must start with /",
 		"https://a.b/c":   "is a URL",
 		"/user?page=2":    "write query.NAME=VALUE",
