@@ -29,7 +29,7 @@ model: [{say: Hello}]`))
 	rig.Do("allow", "unused")
 	for filter, want := range map[string]string{
 		"rule=shema":                                                 "rule=schema",
-		"fault=lose-respomse":                                         `"lose-response"`,
+		"fault=lose-respomse":                                        `"lose-response"`,
 		"github host=api.githb.com":                                  `"api.github.com"`,
 		"stray host=https://example.com":                             "a name alone",
 		"header.autorization~.":                                      "header.Authorization~.",
