@@ -86,7 +86,7 @@ func (l *line) checkCommand() error {
 	switch _, typo := suggest.Nearest(l.command, names); {
 	case slices.Contains(names, l.command):
 		if c, ours := lookupCommand(l.command); ours && l.negated && !c.negatable {
-			return fmt.Errorf("%s cannot be negated with !", l.command)
+			return fmt.Errorf("%s cannot be negated", l.command)
 		}
 		return nil
 	case strings.HasPrefix(l.command, "--"):
