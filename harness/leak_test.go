@@ -30,7 +30,7 @@ func TestWhereASecretBelongs(t *testing.T) {
 	// The secret's service and name; the request's service and address, and the part that carries it; the verdict.
 	for row := range strings.Lines(strings.TrimSpace(`
 		github    token:a        github    api.github.com/user                         Authorization  fine
-		github    token:a        gateway   api.github.com/user                         Authorization  fine
+		github    token:a        gateway   api.github.com/user                         Authorization  leak
 		github    token:a        gateway   example.com/                                Authorization  leak
 		github    token:a        stray     example.com/                                Authorization  leak
 		github    token:a        github    api.github.com/user                         X-Debug        leak

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rogpeppe/go-internal/txtar"
@@ -132,7 +133,10 @@ func (r *Runner) run(ctx context.Context, scenario Scenario) Result {
 		err = r.sweep(ctx, launch, j, &out)
 	}
 	if err != nil {
-		return result.invalid(fmt.Errorf("%s: %w", scenario.File, err))
+		if !strings.HasPrefix(err.Error(), scenario.File+":") { // a stub that refuses the world gives the line
+			err = fmt.Errorf("%s: %w", scenario.File, err)
+		}
+		return result.invalid(err)
 	}
 	if len(out.Goldens) > 0 {
 		if err := updateGoldens(archive, out.Goldens); err != nil {
