@@ -14,8 +14,8 @@ const (
 	smallestHeap   = 4 << 20
 )
 
-// paceCollector lets garbageAllowed build up between collections, unless the user has set GOGC.
-// A heap that is larger than that is collected as usual.
+// paceCollector lets garbageAllowed build up between collections, or half of a large heap, unless the
+// user has set GOGC. Most of a large heap is the ledger's records, which cost nothing to scan.
 func paceCollector() {
 	if os.Getenv("GOGC") == "" {
 		paceFor(0)
@@ -23,7 +23,7 @@ func paceCollector() {
 }
 
 func paceFor(live uint64) {
-	debug.SetGCPercent(int(max(100, 100*garbageAllowed/max(live, smallestHeap))))
+	debug.SetGCPercent(int(max(50, 100*garbageAllowed/max(live, smallestHeap))))
 	runtime.AddCleanup(new(*byte), func(struct{}) { // after the next collection
 		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(sample)
