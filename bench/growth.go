@@ -37,7 +37,15 @@ func ledgerGrowth(b *bench) {
 		r := b.rig(world("", shop))
 		r.flood(4, entries, comment)
 		words := append([]string{"ledger", "count", "1", "github", "POST", comment.path}, filter...)
-		return func() time.Duration { return timed(func() { r.do(words...) }) / time.Duration(entries) }
+		// Each sample reads as many entries. Shorter ones would mostly fall between two garbage collections.
+		const read = 100_000
+		return func() time.Duration {
+			return timed(func() {
+				for range read / entries {
+					r.do(words...)
+				}
+			}) / read
+		}
 	}
 	const term = "body.body~^Finding 7:"
 	times := medians(5**rounds, perEntry(100_000, term), perEntry(10_000, term))
