@@ -37,7 +37,7 @@ cross:
 
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 dist:
-	scripts/dist.sh dist $(PLATFORMS)
+	GOFLAGS=-trimpath scripts/dist.sh dist $(PLATFORMS)
 
 download:
 	for module in $(MODULES); do go -C $$module mod download || exit; done

@@ -13,7 +13,7 @@ stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 
 build() { # OS ARCH OUTPUT
-  CGO_ENABLED=0 GOOS=$1 GOARCH=$2 go build -trimpath -o "$3" \
+  CGO_ENABLED=0 GOOS=$1 GOARCH=$2 go build -o "$3" \
     -ldflags "-s -w -X github.com/forgerig/forgerig/internal/cli.release=$version" ./cmd/forgerig
 }
 
