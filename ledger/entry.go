@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"time"
 	"unicode/utf8"
+
+	"github.com/forgerig/forgerig/internal/plainjson"
 )
 
 // Version is the format version that each line of a ledger file carries.
@@ -114,11 +116,7 @@ func (p Payload) MarshalJSON() ([]byte, error) {
 	if p.isJSON() {
 		return p, nil
 	}
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(p.String())
-	return out.Bytes(), err
+	return plainjson.Marshal(p.String())
 }
 
 // UnmarshalJSON implements json.Unmarshaler.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/forgerig/forgerig/internal/plainjson"
 	"github.com/forgerig/forgerig/internal/suggest"
 )
 
@@ -186,9 +187,6 @@ var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 
 // respell writes a JSON string with no more escapes than it needs.
 func respell(quoted string) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(gjson.Parse(quoted).Str) // a string always encodes
-	return strings.TrimSuffix(out.String(), "\n")
+	text, _ := plainjson.Marshal(gjson.Parse(quoted).Str) // a string always encodes
+	return string(text)
 }

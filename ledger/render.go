@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/forgerig/forgerig/internal/plainjson"
 )
 
 // unstable matches what differs from run to run: timestamps, and the ports of loopback addresses.
@@ -78,8 +80,7 @@ func (l *Ledger) WriteText(w io.Writer, f Filter) error {
 // WriteJSON writes each entry that matches as one line of a ledger file.
 func (l *Ledger) WriteJSON(w io.Writer, f Filter) error {
 	out := bufio.NewWriter(w)
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
+	encoder := plainjson.NewEncoder(out)
 	for e := range l.Find(f) {
 		if err := encoder.Encode(e); err != nil {
 			return fmt.Errorf("write ledger: %w", err)

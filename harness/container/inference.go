@@ -10,6 +10,7 @@ import (
 
 	"github.com/forgerig/forgerig/fixtures"
 	"github.com/forgerig/forgerig/harness"
+	"github.com/forgerig/forgerig/internal/plainjson"
 	"github.com/forgerig/forgerig/internal/tunnel"
 	"github.com/forgerig/forgerig/ledger"
 	"github.com/forgerig/forgerig/stubs"
@@ -51,8 +52,7 @@ func (s shared) Inference(config stubs.Config, links inference.Links) (harness.M
 		return nil, nil, err
 	}
 	var world bytes.Buffer
-	encoder := json.NewEncoder(&world)
-	encoder.SetEscapeHTML(false) // a tool call's arguments must keep their very bytes
+	encoder := plainjson.NewEncoder(&world) // a tool call's arguments must keep their very bytes
 	w := config.World
 	if err := encoder.Encode(fixtures.World{Inference: w.Inference, Identity: w.Identity, RateLimit: w.RateLimit}); err != nil {
 		return nil, nil, err

@@ -15,6 +15,7 @@ import (
 
 	"github.com/forgerig/forgerig/internal/agent/events"
 	"github.com/forgerig/forgerig/internal/gateway/control"
+	"github.com/forgerig/forgerig/internal/plainjson"
 	"github.com/forgerig/forgerig/internal/retry"
 	"github.com/forgerig/forgerig/internal/suggest"
 )
@@ -130,8 +131,6 @@ func errorMessage(body []byte) string {
 // marshal leaves <, > and & alone: code is full of them.
 func marshal(value any) ([]byte, error) {
 	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
+	err := plainjson.NewEncoder(&out).Encode(value)
 	return out.Bytes(), err
 }

@@ -1,7 +1,6 @@
 package forgeserver
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/forgerig/forgerig/internal/forgeserver/config"
 	"github.com/forgerig/forgerig/internal/forgeserver/provider"
+	"github.com/forgerig/forgerig/internal/plainjson"
 )
 
 // callTimeout bounds one call, with its retries.
@@ -58,11 +58,8 @@ func (s *Server) handler(caller *config.Caller, t tool) mcp.ToolHandler {
 
 // asJSON leaves <, > and & as they are, for a model to read.
 func asJSON(value any) string {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // arguments and results are plain data
-	return strings.TrimSuffix(out.String(), "\n")
+	text, _ := plainjson.Marshal(value) // arguments and results are plain data
+	return string(text)
 }
 
 // authorise makes the place canonical, so that the forge is asked for just what was checked, and returns its provider.

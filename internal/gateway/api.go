@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/forgerig/forgerig/internal/gateway/control"
+	"github.com/forgerig/forgerig/internal/plainjson"
 	"github.com/forgerig/forgerig/internal/suggest"
 )
 
@@ -179,9 +180,7 @@ func writeError(w http.ResponseWriter, err error) {
 func writeJSON(w http.ResponseWriter, status int, message any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(message) // nothing can be done for a client that has left
+	_ = plainjson.NewEncoder(w).Encode(message) // nothing can be done for a client that has left
 }
 
 // decode refuses unknown fields, so that a newer client's restriction is never dropped unseen.

@@ -2,9 +2,10 @@ package yamldoc
 
 import (
 	"bytes"
-	"encoding/json"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/forgerig/forgerig/internal/plainjson"
 )
 
 // writeJSON renders a node as compact JSON, in the order written.
@@ -40,9 +41,7 @@ func (d *Doc) writeJSON(out *bytes.Buffer, n *yaml.Node) {
 }
 
 func (d *Doc) writeScalar(out *bytes.Buffer, n *yaml.Node, value any) {
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
+	if err := plainjson.NewEncoder(out).Encode(value); err != nil {
 		d.errorAt(n.Line, "%s cannot be written as JSON", describe(n))
 		return
 	}

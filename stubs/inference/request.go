@@ -2,11 +2,11 @@ package inference
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 
+	"github.com/forgerig/forgerig/internal/plainjson"
 	"github.com/forgerig/forgerig/ledger"
 	"github.com/forgerig/forgerig/stubs"
 	"github.com/forgerig/forgerig/stubs/inference/internal/shape"
@@ -115,7 +115,5 @@ func (q *request) converse(read func(*request) (*conversation, *refusal)) (*conv
 func (q *request) writeJSON(status int, body any) {
 	q.w.Header()["Content-Type"] = []string{"application/json"}
 	q.w.WriteHeader(status)
-	encoder := json.NewEncoder(q.w)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(body) // the stub's own types encode, and nothing can be done for a client that has left
+	_ = plainjson.NewEncoder(q.w).Encode(body) // the stub's own types encode, and nothing can be done for a client that has left
 }

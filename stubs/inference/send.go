@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/forgerig/forgerig/internal/plainjson"
 	"github.com/forgerig/forgerig/stubs"
 )
 
@@ -89,8 +90,7 @@ func (q *request) sendEvents(frame framing, events []event) {
 	q.w.Header()["Content-Type"] = []string{frame.contentType}
 	q.w.Header()["Cache-Control"] = []string{"no-cache"}
 	out := bytes.NewBuffer(make([]byte, 0, 256*len(events)))
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
+	encoder := plainjson.NewEncoder(out)
 	out.WriteString(frame.open)
 	for i, e := range events {
 		if i > 0 && q.fault.Kind == stubs.FaultSlow {

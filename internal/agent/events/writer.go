@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"time"
+
+	"github.com/forgerig/forgerig/internal/plainjson"
 )
 
 // Writer prints the events of one session. After a write has failed it prints nothing more: see Err.
@@ -18,8 +20,7 @@ type Writer struct {
 
 // NewWriter starts a session.
 func NewWriter(out io.Writer) *Writer {
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
+	encoder := plainjson.NewEncoder(out)
 	return &Writer{encoder: encoder, session: "ses_" + rand.Text()}
 }
 

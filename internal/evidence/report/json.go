@@ -2,18 +2,18 @@ package report
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/forgerig/forgerig/internal/plainjson"
 )
 
 // JSON encodes a value as every JSON file of the evidence is written: indented by two spaces,
 // in ASCII, with a final newline.
 func JSON(value any) ([]byte, error) {
 	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
+	encoder := plainjson.NewEncoder(&encoded)
 	encoder.SetIndent("", "  ")
 	if err := encoder.Encode(value); err != nil {
 		return nil, err

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/forgerig/forgerig/internal/gateway/control"
+	"github.com/forgerig/forgerig/internal/plainjson"
 )
 
 // The paths that inference.local serves by POST.
@@ -92,9 +93,7 @@ func (m Model) Request(ctx context.Context, credential, path string, header http
 	target.Path, target.RawPath = m.adapt(path, fields), ""
 
 	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(fields); err != nil {
+	if err := plainjson.NewEncoder(&encoded).Encode(fields); err != nil {
 		return nil, err
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, target.String(), &encoded)

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/vektah/gqlparser/v2/ast"
+
+	"github.com/forgerig/forgerig/internal/plainjson"
 )
 
 // Result is the outcome of an operation.
@@ -47,7 +49,7 @@ type pathStep struct {
 // Execute resolves the fields one after another. Every resolver gets the caller.
 func (op *Operation) Execute(resolvers *Resolvers, caller any) Result {
 	x := &execution{Operation: op, resolvers: resolvers, caller: caller}
-	x.encoder = newEncoder(&x.out)
+	x.encoder = plainjson.NewEncoder(&x.out)
 	if x.result.Data = json.RawMessage("null"); x.object(op.rootFields(), Root{}) {
 		x.result.Data = x.out.Bytes()
 	}
@@ -65,18 +67,11 @@ func Envelope[E any](data []byte, errs []E) []byte {
 	}
 	if len(errs) > 0 {
 		out.WriteString(before + `"errors":`)
-		_ = newEncoder(out).Encode(errs) // they hold only what came from JSON
+		_ = plainjson.NewEncoder(out).Encode(errs) // they hold only what came from JSON
 		out.Truncate(out.Len() - len("\n"))
 	}
 	out.WriteByte('}')
 	return out.Bytes()
-}
-
-// newEncoder returns an encoder that, like the real services, leaves < and & as they are.
-func newEncoder(out *bytes.Buffer) *json.Encoder {
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	return encoder
 }
 
 // object and the other methods that write a value return false if it has to become null.

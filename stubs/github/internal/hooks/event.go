@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"strings"
 
+	"github.com/forgerig/forgerig/internal/plainjson"
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/github/internal/gitstore"
 	"github.com/forgerig/forgerig/stubs/github/internal/rest"
@@ -197,7 +198,7 @@ func (v view) payload(e event, through *forge.Installation) ([]byte, error) {
 func mergeObjects(parts ...any) ([]byte, error) {
 	var members [][]byte
 	for _, part := range parts {
-		object, err := rest.Encode(part)
+		object, err := plainjson.Marshal(part)
 		if err != nil {
 			return nil, err
 		}

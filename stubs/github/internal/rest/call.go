@@ -1,7 +1,6 @@
 package rest
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -13,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/forgerig/forgerig/internal/contract"
+	"github.com/forgerig/forgerig/internal/plainjson"
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 )
 
@@ -156,7 +156,7 @@ func (c *call) done(err error) error {
 
 func (c *call) json(status int, value any) (err error) {
 	c.reply.status, c.reply.contentType = status, jsonType
-	c.reply.body, err = Encode(value)
+	c.reply.body, err = plainjson.Marshal(value)
 	return err
 }
 
@@ -172,12 +172,3 @@ func (c *call) redirect(status int, location string) error {
 }
 
 const jsonType = "application/json; charset=utf-8"
-
-// Encode returns JSON as GitHub writes it: compact, with no escaping for HTML.
-func Encode(value any) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
-}

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/forgerig/forgerig/internal/plainjson"
 	"github.com/forgerig/forgerig/ledger"
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 )
@@ -58,7 +59,7 @@ func Explain(r *http.Request, err error) *forge.Error {
 }
 
 func writeJSON(w http.ResponseWriter, status int, value any) {
-	body, _ := Encode(value) // only fixed structs come here
+	body, _ := plainjson.Marshal(value) // only fixed structs come here
 	w.Header()["Content-Type"] = []string{jsonType}
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // nothing can be done for a client that has left

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/forgerig/forgerig/internal/plainjson"
 	"github.com/forgerig/forgerig/ledger"
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/github/internal/gitstore"
@@ -159,7 +160,7 @@ type pushedRef struct {
 // recordPush matters because git's protocol answers 200 even to a push that it refuses.
 func (c *webCall) recordPush(push *gitstore.Push, refused *forge.Error) {
 	entry := ledger.EntryOf(c.r.Context())
-	entry.Body, _ = Encode(struct { // strings always encode
+	entry.Body, _ = plainjson.Marshal(struct { // strings always encode
 		Refs []pushedRef `json:"refs"`
 	}{each(push.Commands, func(command *gitstore.Command) pushedRef {
 		return pushedRef{command.Ref, command.Old, command.New, cmp.Or(command.Refusal, "ok")}
