@@ -45,7 +45,7 @@ func (t *team) attribute(s session, key string) any {
 	case "name":
 		return t.name
 	case "issues":
-		return collect(t.issues(s))
+		return collect(issuesOf(s, t, (*team).has))
 	}
 	return t.record.attribute(s, key)
 }
@@ -61,7 +61,7 @@ func (st *state) attribute(s session, key string) any {
 	case "team":
 		return st.team
 	case "issues":
-		return collect(st.issues(s))
+		return collect(issuesOf(s, st, (*state).has))
 	}
 	return st.record.attribute(s, key)
 }
@@ -133,7 +133,7 @@ func (i *issue) attribute(s session, key string) any {
 	case "parent":
 		return graphql.OrNull(i.parent)
 	case "children":
-		return collect(i.children(s))
+		return collect(issuesOf(s, i, (*issue).hasChild))
 	case "labels":
 		return collect(i.labels)
 	case "comments":
@@ -153,14 +153,10 @@ func (i *issue) content() content {
 	return content(strings.Join(parts, "\n"))
 }
 
-func (t *team) issues(s session) []*issue {
-	return graphql.Where(s.issues, func(i *issue) bool { return i.team == t })
-}
+func (t *team) has(i *issue) bool           { return i.team == t }
+func (st *state) has(i *issue) bool         { return i.state == st }
+func (i *issue) hasChild(other *issue) bool { return other.parent == i }
 
-func (st *state) issues(s session) []*issue {
-	return graphql.Where(s.issues, func(i *issue) bool { return i.state == st })
-}
-
-func (i *issue) children(s session) []*issue {
-	return graphql.Where(s.issues, func(other *issue) bool { return other.parent == i })
+func issuesOf[T any](s session, owner T, has func(T, *issue) bool) []*issue {
+	return graphql.Where(s.issues, func(i *issue) bool { return has(owner, i) })
 }

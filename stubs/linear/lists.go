@@ -17,10 +17,19 @@ type listArgs struct {
 	IncludeDisabled, IncludeSubTeams graphql.Ignored
 }
 
-// list registers a connection over the entities that items returns, in any order.
+// list registers a connection over the entities that items returns, which are in order of creation.
 func list[T any, E entity](o graphql.Object[session, T], name string, items func(session, T) []E) {
+	listWhere(o, name, items, func(T, E) bool { return true })
+}
+
+// listIssues registers a connection over those of the workspace's issues that an object has.
+func listIssues[T any](o graphql.Object[session, T], name string, has func(T, *issue) bool) {
+	listWhere(o, name, allIssues[T], has)
+}
+
+func listWhere[T any, E entity](o graphql.Object[session, T], name string, items func(session, T) []E, has func(T, E) bool) {
 	graphql.WithArgs(o, name, func(s session, source T, a listArgs) (any, error) {
-		order, err := orderOf[E](a)
+		byUpdate, descending, err := orderOf(a)
 		if err := cmp.Or(err, checkSize("first", a.First), checkSize("last", a.Last), checkIDs(a.Filter, false, "")); err != nil {
 			return nil, err
 		}
@@ -31,12 +40,19 @@ func list[T any, E entity](o graphql.Object[session, T], name string, items func
 				a.First = new(defaultPageSize)
 			}
 		}
-		found := graphql.Where(items(s, source), func(e E) bool {
-			return (a.IncludeArchived || !e.base().archived()) && s.matches(e, a.Filter)
-		})
-		return order.Paginate(order.Sorted(found), a.Page)
+		keep := func(e E) bool {
+			return has(source, e) && (a.IncludeArchived || !e.base().archived()) && s.matches(e, a.Filter)
+		}
+		order := graphql.Order[E]{Key: creationKey[E], Descending: descending}
+		if !byUpdate {
+			return order.PaginateWhere(items(s, source), keep, a.Page)
+		}
+		order.Key = func(e E) graphql.Key { return graphql.Key{ID: e.base().updated} }
+		return order.Paginate(order.Sorted(graphql.Where(items(s, source), keep)), a.Page)
 	})
 }
+
+func creationKey[E entity](e E) graphql.Key { return graphql.Key{ID: e.base().created} }
 
 func checkSize(name string, size *int) error {
 	switch {
@@ -49,21 +65,14 @@ func checkSize(name string, size *int) error {
 }
 
 // orderOf puts the newest first, unless the arguments sort otherwise.
-func orderOf[E entity](a listArgs) (order graphql.Order[E], _ error) {
-	byUpdate, direction := a.OrderBy == "updatedAt", "Descending"
-	if len(a.Sort) > 0 {
-		sort := a.Sort[0]
-		if len(a.Sort) > 1 || (sort.CreatedAt == nil) == (sort.UpdatedAt == nil) || cmp.Or(sort.CreatedAt, sort.UpdatedAt).Order == "" {
-			return order, graphql.Unmodelled("a sort other than by one time, with its order,")
-		}
-		byUpdate, direction = sort.UpdatedAt != nil, cmp.Or(sort.CreatedAt, sort.UpdatedAt).Order
+func orderOf(a listArgs) (byUpdate, descending bool, _ error) {
+	if len(a.Sort) == 0 {
+		return a.OrderBy == "updatedAt", true, nil
 	}
-	order.Descending = direction == "Descending"
-	order.Key = func(e E) graphql.Key {
-		if byUpdate {
-			return graphql.Key{ID: e.base().updated}
-		}
-		return graphql.Key{ID: e.base().created}
+	sort := a.Sort[0]
+	by := cmp.Or(sort.CreatedAt, sort.UpdatedAt)
+	if len(a.Sort) > 1 || (sort.CreatedAt == nil) == (sort.UpdatedAt == nil) || by.Order == "" {
+		return false, false, graphql.Unmodelled("a sort other than by one time, with its order,")
 	}
-	return order, nil
+	return sort.UpdatedAt != nil, by.Order == "Descending", nil
 }

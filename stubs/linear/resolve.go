@@ -33,6 +33,7 @@ func lookUp[T entity](s session, _ graphql.Root, a byID) (any, error) {
 func allUsers[T any](s session, _ T) []*user   { return s.users }
 func allTeams[T any](s session, _ T) []*team   { return s.teams }
 func allLabels[T any](s session, _ T) []*label { return s.labels }
+func allIssues[T any](s session, _ T) []*issue { return s.issues }
 func organization[T any](s session, _ T) any   { return s.workspace }
 
 func defineQuery(r *graphql.Resolvers) {
@@ -54,7 +55,7 @@ func defineQuery(r *graphql.Resolvers) {
 	list(q, "teams", allTeams)
 	list(q, "issueLabels", allLabels)
 	list(q, "workflowStates", func(s session, _ graphql.Root) []*state { return s.states })
-	list(q, "issues", func(s session, _ graphql.Root) []*issue { return s.issues })
+	list(q, "issues", allIssues)
 	list(q, "comments", func(s session, _ graphql.Root) []*comment { return s.comments })
 }
 
@@ -69,20 +70,16 @@ func defineOrganization(r *graphql.Resolvers) {
 }
 
 func defineUser(r *graphql.Resolvers) {
-	created := func(s session, u *user) []*issue {
-		return graphql.Where(s.issues, func(i *issue) bool { return i.user == u })
-	}
+	created := func(u *user, i *issue) bool { return i.user == u }
 	o := object[*user](r, "User")
 	attributes(o, "name displayName email active admin app isMe")
 	o.Get("initials", func(u *user) any { return strings.ToUpper(string([]rune(u.name)[:1])) })
 	o.Ask("url", func(s session, u *user) any { return s.url("profiles/" + u.name) })
 	o.Ask("organization", organization)
-	o.Ask("createdIssueCount", func(s session, u *user) any { return len(created(s, u)) })
+	o.Ask("createdIssueCount", func(s session, u *user) any { return len(issuesOf(s, u, created)) })
 	list(o, "teams", allTeams)
-	list(o, "createdIssues", created)
-	list(o, "assignedIssues", func(s session, u *user) []*issue {
-		return graphql.Where(s.issues, func(i *issue) bool { return i.assignee == u })
-	})
+	listIssues(o, "createdIssues", created)
+	listIssues(o, "assignedIssues", func(u *user, i *issue) bool { return i.assignee == u })
 }
 
 func defineTeam(r *graphql.Resolvers) {
@@ -95,12 +92,12 @@ func defineTeam(r *graphql.Resolvers) {
 	o.Ask("triageEnabled", func(s session, t *team) any { return s.firstState(t, "triage") != nil })
 	o.Ask("viewerMembership", func(s session, t *team) any { return byID{uuidOf(t.id + s.user.id)} })
 	graphql.WithArgs(o, "issueCount", func(s session, t *team, a struct{ IncludeArchived bool }) (any, error) {
-		return len(graphql.Where(t.issues(s), func(i *issue) bool { return a.IncludeArchived || !i.archived() })), nil
+		return len(graphql.Where(s.issues, func(i *issue) bool { return t.has(i) && (a.IncludeArchived || !i.archived()) })), nil
 	})
 	list(o, "members", func(s session, _ *team) []*user { return without(s.users, s.app) })
 	list(o, "states", func(s session, t *team) []*state { return s.statesOf(t) })
 	list(o, "labels", func(s session, t *team) []*label { return s.labelsFor(t) })
-	list(o, "issues", func(s session, t *team) []*issue { return t.issues(s) })
+	listIssues(o, "issues", (*team).has)
 }
 
 func defineStateAndLabel(r *graphql.Resolvers) {
@@ -108,16 +105,14 @@ func defineStateAndLabel(r *graphql.Resolvers) {
 	attributes(states, "name type position team")
 	states.Get("color", func(st *state) any { return st.color })
 	states.Get("description", func(st *state) any { return graphql.OrNull(st.description) })
-	list(states, "issues", func(s session, st *state) []*issue { return st.issues(s) })
+	listIssues(states, "issues", (*state).has)
 
 	labels := object[*label](r, "IssueLabel")
 	attributes(labels, "name team creator isGroup")
 	labels.Get("color", func(l *label) any { return l.color })
 	labels.Get("description", func(l *label) any { return graphql.OrNull(l.description) })
 	labels.Get("lastAppliedAt", func(l *label) any { return l.lastAppliedAt })
-	list(labels, "issues", func(s session, l *label) []*issue {
-		return graphql.Where(s.issues, func(i *issue) bool { return slices.Contains(i.labels, l) })
-	})
+	listIssues(labels, "issues", func(l *label, i *issue) bool { return slices.Contains(i.labels, l) })
 }
 
 func defineIssue(r *graphql.Resolvers) {
@@ -145,9 +140,11 @@ func defineIssue(r *graphql.Resolvers) {
 	})
 	o.Ask("url", func(s session, i *issue) any { return s.issueURL(i) })
 	o.Ask("branchName", func(s session, i *issue) any { return s.user.name + "/" + slug(i.identifier()+" "+i.title) })
-	list(o, "labels", func(_ session, i *issue) []*label { return i.labels })
+	list(o, "labels", func(_ session, i *issue) []*label {
+		return graphql.Order[*label]{Key: creationKey[*label]}.Sorted(i.labels)
+	})
 	list(o, "comments", func(_ session, i *issue) []*comment { return i.comments })
-	list(o, "children", func(s session, i *issue) []*issue { return i.children(s) })
+	listIssues(o, "children", (*issue).hasChild)
 }
 
 func defineComment(r *graphql.Resolvers) {

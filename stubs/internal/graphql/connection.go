@@ -21,8 +21,11 @@ type Connection struct {
 	Nodes      []any
 	Edges      []Edge
 	PageInfo   PageInfo
-	TotalCount int
+	TotalCount Count
 }
+
+// Count is a number that is worked out only if a request asks for it.
+type Count func() int
 
 // Edge is an item and its cursor.
 type Edge struct {
@@ -83,35 +86,82 @@ func (o Order[T]) Sorted(items []T) []T {
 
 // Paginate cuts a page from items that are sorted by rising key, without visiting the others.
 func (o Order[T]) Paginate(items []T, page Page) (*Connection, error) {
-	direction := 1
+	c, err := o.PaginateWhere(items, func(T) bool { return true }, page)
+	if err == nil {
+		c.TotalCount = func() int { return len(items) }
+	}
+	return c, err
+}
+
+// PaginateWhere is Paginate for those of the items that pass a test. It tests only as far as the
+// nearest one that passes on each side of the page, unless the request asks for the total.
+func (o Order[T]) PaginateWhere(items []T, keep func(T) bool, page Page) (*Connection, error) {
+	direction, index := 1, func(i int) int { return i }
 	if o.Descending {
-		direction = -1
+		direction, index = -1, func(i int) int { return len(items) - 1 - i }
 	}
-	at := func(i int) Edge {
-		if o.Descending {
-			i = len(items) - 1 - i
-		}
+	key := func(i int) Key {
 		if o.Key == nil {
-			return Edge{items[i], Key{ID: int64(i)}}
+			return Key{ID: int64(index(i))}
 		}
-		return Edge{items[i], o.Key(items[i])}
+		return o.Key(items[index(i)])
 	}
-	from, to, err := page.bounds(len(items), func(i int, key Key) int { return direction * at(i).Cursor.compare(key) })
+	from, to, err := page.bounds(len(items), func(i int, cursor Key) int { return direction * key(i).compare(cursor) })
 	if err != nil {
 		return nil, err
 	}
+	kept := sieve(func(i int) bool { return keep(items[index(i)]) })
+	places, from, to := page.cut(kept, from, to)
+	before, _ := kept.last(1, 0, from)
+	after, _ := kept.first(1, to, len(items))
 	c := &Connection{
-		Nodes: make([]any, to-from), Edges: make([]Edge, to-from), TotalCount: len(items),
-		PageInfo: PageInfo{HasPreviousPage: from > 0, HasNextPage: to < len(items)},
+		Nodes: make([]any, len(places)), Edges: make([]Edge, len(places)),
+		PageInfo:   PageInfo{HasPreviousPage: len(before) > 0, HasNextPage: len(after) > 0},
+		TotalCount: func() int { return len(Where(items, keep)) },
 	}
-	for i := range c.Edges {
-		c.Edges[i] = at(from + i)
-		c.Nodes[i] = c.Edges[i].Node
+	for n, i := range places {
+		c.Nodes[n] = items[index(i)]
+		c.Edges[n] = Edge{c.Nodes[n], key(i)}
 	}
 	if len(c.Edges) > 0 {
 		c.PageInfo.StartCursor, c.PageInfo.EndCursor = &c.Edges[0].Cursor, &c.Edges[len(c.Edges)-1].Cursor
 	}
 	return c, nil
+}
+
+// sieve reports whether the item at a place is in a connection.
+type sieve func(place int) bool
+
+// first returns up to n places at the start of a range, and where it stopped looking.
+func (kept sieve) first(n, from, to int) (places []int, end int) {
+	for end = from; end < to && len(places) < n; end++ {
+		if kept(end) {
+			places = append(places, end)
+		}
+	}
+	return places, end
+}
+
+// last returns up to n places at the end of a range, and where it stopped looking.
+func (kept sieve) last(n, from, to int) (places []int, start int) {
+	for start = to; start > from && len(places) < n; start-- {
+		if kept(start - 1) {
+			places = append(places, start-1)
+		}
+	}
+	slices.Reverse(places)
+	return places, start
+}
+
+// cut applies first and then last to a range. It returns the places on the page, and the range that they fill.
+func (p Page) cut(kept sieve, from, to int) (places []int, start, end int) {
+	if p.First != nil || p.Last == nil {
+		places, to = kept.first(*cmp.Or(p.First, &to), from, to)
+	}
+	if p.Last != nil {
+		places, from = kept.last(*p.Last, from, to)
+	}
+	return places, from, to
 }
 
 // Where returns the items that pass a test, in a new slice.
@@ -136,11 +186,5 @@ func (p Page) bounds(size int, compare func(i int, key Key) int) (from, to int, 
 	}
 	from = firstPast(p.After, 1, 0)
 	to = max(from, firstPast(p.Before, 0, size))
-	if p.First != nil {
-		to = min(to, from+max(*p.First, 0))
-	}
-	if p.Last != nil {
-		from = max(from, to-max(*p.Last, 0))
-	}
 	return from, to, err
 }

@@ -183,7 +183,7 @@ func TestLimits(t *testing.T) {
 func TestPaginate_WhileItemsLeave(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 200 {
-		order := graphql.Order[int]{Key: func(n int) graphql.Key { return graphql.Key{ID: int64(n)} }, Descending: random.IntN(2) == 0}
+		order := graphql.Order[int]{Key: numberKey, Descending: random.IntN(2) == 0}
 		items := order.Sorted(random.Perm(random.IntN(30)))
 		want, size, backward := slices.Clone(items), 1+random.IntN(7), random.IntN(2) == 0
 		if order.Descending {
@@ -215,6 +215,58 @@ func TestPaginate_WhileItemsLeave(t *testing.T) {
 	}
 	_, err := graphql.Paginate([]int{1}, graphql.Page{After: new("nonsense")})
 	assert.ErrorAs(t, err, new(graphql.BadCursor))
+}
+
+// The oracle filters the whole list, and then cuts it as the Relay specification says.
+func TestPaginateWhere_AgreesWithFilteringFirst(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	maybe := func(limit int) *int { return []*int{nil, new(random.IntN(limit))}[random.IntN(2)] }
+	for range 5000 {
+		order := graphql.Order[int]{Key: numberKey, Descending: random.IntN(2) == 0}
+		items, mask, sign := order.Sorted(random.Perm(random.IntN(12))), random.Int(), 1
+		keep := func(n int) bool { return mask>>n&1 == 1 }
+		all := graphql.Where(items, keep)
+		if order.Descending {
+			slices.Reverse(all)
+			sign = -1
+		}
+		page, from, to := graphql.Page{First: maybe(5), Last: maybe(5)}, 0, len(all)
+		if after := maybe(12); after != nil {
+			page.After, from = cursorOf(*after), len(graphql.Where(all, func(n int) bool { return sign*n <= sign**after }))
+		}
+		if before := maybe(12); before != nil {
+			page.Before, to = cursorOf(*before), max(from, len(graphql.Where(all, func(n int) bool { return sign*n < sign**before })))
+		}
+		if page.First != nil {
+			to = min(to, from+*page.First)
+		}
+		if page.Last != nil {
+			from = max(from, to-*page.Last)
+		}
+		c, err := order.PaginateWhere(items, keep, page)
+		require.NoError(t, err)
+		require.Equal(t, fmt.Sprint(all[from:to], from > 0, to < len(all), len(all)),
+			fmt.Sprint(c.Nodes, c.PageInfo.HasPreviousPage, c.PageInfo.HasNextPage, c.TotalCount()))
+	}
+}
+
+func TestPaginateWhere_TestsOnlyThePageAndItsNeighbours(t *testing.T) {
+	order := graphql.Order[int]{Key: numberKey}
+	items := order.Sorted(rand.New(rand.NewPCG(5, 6)).Perm(1000))
+	for _, page := range []graphql.Page{{First: new(10), After: cursorOf(500)}, {Last: new(10), Before: cursorOf(500)}} {
+		tested := 0
+		c, err := order.PaginateWhere(items, func(n int) bool { tested++; return n%2 == 0 }, page)
+		require.NoError(t, err)
+		assert.Len(t, c.Nodes, 10)
+		assert.Equal(t, 23, tested)
+	}
+}
+
+func numberKey(n int) graphql.Key { return graphql.Key{ID: int64(n)} }
+
+func cursorOf(n int) *string {
+	text, _ := numberKey(n).MarshalText()
+	return new(string(text))
 }
 
 func FuzzExecute(f *testing.F) {

@@ -106,6 +106,9 @@ func (r *Resolvers) resolve(caller, source any, f *Field) (any, error) {
 	if plain := reflect.Indirect(reflect.ValueOf(source)); fields == nil && plain.Kind() == reflect.Struct {
 		if value, ok := goField(plain, f.Def.Name); ok {
 			_, err := argumentsAs[struct{}](f)
+			if count, ok := value.Interface().(Count); ok {
+				return count(), err
+			}
 			return value.Interface(), err
 		}
 	}

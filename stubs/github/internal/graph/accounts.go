@@ -56,12 +56,12 @@ func defineUser(o graphql.Object[*session, *forge.Account]) {
 	connect(o, "organizations", func(s *session, a *forge.Account) []*forge.Account {
 		return graphql.Where(s.Forge.Accounts, func(org *forge.Account) bool { return org.HasMember(a) })
 	})
-	listIssues(o, func(s *session, a *forge.Account) (issues []*forge.Issue) {
+	listIssues(o, func(s *session, _ *forge.Account) (issues []*forge.Issue) {
 		for _, repo := range s.Forge.Repos {
-			issues = append(issues, graphql.Where(repo.Issues, func(i *forge.Issue) bool { return i.Author == a })...)
+			issues = append(issues, repo.Issues...)
 		}
-		return issues
-	})
+		return byCreation.Sorted(issues)
+	}, func(a *forge.Account, i *forge.Issue) bool { return i.Author == a })
 }
 
 func defineOrganization(o graphql.Object[*session, *forge.Account]) {

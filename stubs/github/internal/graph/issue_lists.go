@@ -3,7 +3,6 @@ package graph
 import (
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
@@ -27,8 +26,9 @@ type issueFilters struct {
 	Assignee, Milestone, MilestoneNumber string
 }
 
-// listIssues registers an object's issues and pullRequests, which source returns together.
-func listIssues[T any](o graphql.Object[*session, T], source func(*session, T) []*forge.Issue) {
+// listIssues registers an object's issues and pullRequests. They are those that it has among what
+// source returns, which is in order of creation.
+func listIssues[T any](o graphql.Object[*session, T], source func(*session, T) []*forge.Issue, has func(T, *forge.Issue) bool) {
 	for name, typeName := range map[string]string{"issues": "Issue", "pullRequests": "PullRequest"} {
 		graphql.WithArgs(o, name, func(s *session, owner T, a issuesArgs) (any, error) {
 			if repo, _ := home(owner); repo != nil {
@@ -36,33 +36,46 @@ func listIssues[T any](o graphql.Object[*session, T], source func(*session, T) [
 					return nil, err
 				}
 			}
-			return s.issuesPage(source(s, owner), typeName, a)
+			return s.issuesWhere(source(s, owner), func(i *forge.Issue) bool { return typeOf(i) == typeName && has(owner, i) }, a)
 		})
 	}
 }
 
-var readNeeds = map[string]forge.Need{"Issue": forge.NeedIssuesRead, "PullRequest": forge.NeedPullsRead}
+var (
+	readNeeds  = map[string]forge.Need{"Issue": forge.NeedIssuesRead, "PullRequest": forge.NeedPullsRead}
+	byCreation = graphql.Order[*forge.Issue]{Key: func(i *forge.Issue) graphql.Key { return graphql.Key{ID: i.ID} }}
+)
 
-// issuesPage pages through the issues of one type that the caller may read.
+// issuesPage pages through the issues of one type that the caller may read. They may be in any order.
 func (s *session) issuesPage(issues []*forge.Issue, typeName string, a issuesArgs) (any, error) {
-	found := graphql.Where(issues, func(i *forge.Issue) bool { return typeOf(i) == typeName && s.wanted(i, a) && s.Caller.Reads(i) })
-	for _, issue := range found {
-		s.Caller.Used(issue)
-	}
-	return sortedPage(found, a.OrderBy, a.Page, func(i *forge.Issue) graphql.Key {
-		key := graphql.Key{ID: i.ID}
-		switch a.OrderBy.Field {
-		case "UPDATED_AT":
-			key.Rank = i.UpdatedAt.Unix()
-		case "COMMENTS":
-			key.Rank = int64(len(i.Comments))
-		}
-		return key
-	})
+	return s.issuesWhere(byCreation.Sorted(issues), func(i *forge.Issue) bool { return typeOf(i) == typeName }, a)
 }
 
-func (s *session) wanted(i *forge.Issue, a issuesArgs) bool {
-	by := a.FilterBy
+// issuesWhere takes issues in order of creation, so that a page in that order need not visit the rest.
+func (s *session) issuesWhere(issues []*forge.Issue, listed func(*forge.Issue) bool, a issuesArgs) (any, error) {
+	keep := func(i *forge.Issue) bool {
+		shown := listed(i) && s.wanted(i, &a) && s.Caller.Reads(i)
+		if shown {
+			s.Caller.Used(i)
+		}
+		return shown
+	}
+	var rank func(*forge.Issue) int64
+	switch a.OrderBy.Field {
+	case "UPDATED_AT":
+		rank = func(i *forge.Issue) int64 { return i.UpdatedAt.Unix() }
+	case "COMMENTS":
+		rank = func(i *forge.Issue) int64 { return int64(len(i.Comments)) }
+	default:
+		order := byCreation
+		order.Descending = a.OrderBy.Direction == "DESC"
+		return order.PaginateWhere(issues, keep, a.Page)
+	}
+	return sortedPage(graphql.Where(issues, keep), a.OrderBy, a.Page, func(i *forge.Issue) graphql.Key { return graphql.Key{Rank: rank(i), ID: i.ID} })
+}
+
+func (s *session) wanted(i *forge.Issue, a *issuesArgs) bool {
+	by := &a.FilterBy
 	// Unlike in REST, one of the labels is enough.
 	labelled := func(names []string) bool { return len(names) == 0 || slices.ContainsFunc(names, i.HasLabel) }
 	inMilestone := func(number string) bool {
@@ -77,10 +90,13 @@ func (s *session) wanted(i *forge.Issue, a issuesArgs) bool {
 }
 
 func stateOf(i *forge.Issue) string {
-	if i.Pull != nil && i.Pull.IsMerged() {
+	switch {
+	case i.State == forge.StateOpen:
+		return "OPEN"
+	case i.Pull != nil && i.Pull.IsMerged():
 		return "MERGED"
 	}
-	return strings.ToUpper(i.State)
+	return "CLOSED"
 }
 
 func issuesOf(pulls []*forge.Pull) []*forge.Issue {

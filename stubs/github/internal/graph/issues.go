@@ -15,7 +15,7 @@ type (
 
 func defineIssues(r *graphql.Resolvers) {
 	repo := graphql.Define[*session, *forge.Repo](r, "Repository")
-	listIssues(repo, func(_ *session, r *forge.Repo) []*forge.Issue { return r.Issues })
+	listIssues(repo, func(_ *session, r *forge.Repo) []*forge.Issue { return r.Issues }, func(*forge.Repo, *forge.Issue) bool { return true })
 	graphql.WithArgs(repo, "issue", numbered("Issue", "an Issue"))
 	graphql.WithArgs(repo, "pullRequest", numbered("PullRequest", "a PullRequest"))
 	graphql.WithArgs(repo, "issueOrPullRequest", numbered("IssueOrPullRequest", "an issue or pull request"))
@@ -85,7 +85,7 @@ func defineConversation(o issueObject) {
 		OrderBy *orderBy
 	}) (any, error) {
 		if a.OrderBy == nil {
-			return postsPage(i.Comments, a.Page)
+			return postOrder[*forge.Comment]().Paginate(i.Comments, a.Page)
 		}
 		return sortedPage(i.Comments, *a.OrderBy, a.Page, func(c *forge.Comment) graphql.Key { return graphql.Key{Rank: c.UpdatedAt.Unix(), ID: c.ID} })
 	})

@@ -25,14 +25,10 @@ func labelsPage(labels []*forge.Label, a labelsArgs) (any, error) {
 		case "NAME":
 			key.Text = strings.ToLower(l.Name)
 		case "ISSUE_COUNT":
-			key.Rank = int64(len(labelled(nil, l)))
+			key.Rank = int64(len(graphql.Where(l.Repo.Issues, func(i *forge.Issue) bool { return i.HasLabel(l.Name) })))
 		}
 		return key
 	})
-}
-
-func labelled(_ *session, l *forge.Label) []*forge.Issue {
-	return graphql.Where(l.Repo.Issues, func(i *forge.Issue) bool { return i.HasLabel(l.Name) })
 }
 
 func defineLabels(r *graphql.Resolvers) {
@@ -56,7 +52,8 @@ func defineLabels(r *graphql.Resolvers) {
 	o.Get("isDefault", func(l *forge.Label) any { return l.Default })
 	o.Get("repository", func(l *forge.Label) any { return l.Repo })
 	o.Always(nil, "createdAt updatedAt")
-	listIssues(o, labelled)
+	listIssues(o, func(_ *session, l *forge.Label) []*forge.Issue { return l.Repo.Issues },
+		func(l *forge.Label, i *forge.Issue) bool { return i.HasLabel(l.Name) })
 }
 
 type milestonesArgs struct {
@@ -108,7 +105,6 @@ func defineMilestones(r *graphql.Resolvers) {
 	o.Get("closedAt", func(m *forge.Milestone) any { return m.ClosedAt })
 	o.Get("openIssueCount", func(m *forge.Milestone) any { return len(m.Issues(forge.StateOpen)) })
 	o.Get("closedIssueCount", func(m *forge.Milestone) any { return len(m.Issues(forge.StateClosed)) })
-	listIssues(o, func(_ *session, m *forge.Milestone) []*forge.Issue {
-		return graphql.Where(m.Repo.Issues, func(i *forge.Issue) bool { return i.Milestone == m })
-	})
+	listIssues(o, func(_ *session, m *forge.Milestone) []*forge.Issue { return m.Repo.Issues },
+		func(m *forge.Milestone, i *forge.Issue) bool { return i.Milestone == m })
 }

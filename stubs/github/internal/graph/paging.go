@@ -84,7 +84,7 @@ func withCommas(n float64) string {
 }
 
 // nothing is the connection over what no world holds.
-var nothing = &graphql.Connection{}
+var nothing = &graphql.Connection{TotalCount: func() int { return 0 }}
 
 // orderBy is any of the schema's orders.
 type orderBy struct{ Field, Direction string }

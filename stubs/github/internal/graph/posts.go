@@ -54,10 +54,8 @@ func (p post) path() string {
 
 func postKey[T any](value T) graphql.Key { return graphql.Key{ID: postOf(value).ID} }
 
-// postsPage cuts a page from posts that are in order of creation.
-func postsPage[T any](posts []T, page graphql.Page) (*graphql.Connection, error) {
-	return graphql.Order[T]{Key: postKey[T]}.Paginate(posts, page)
-}
+// postOrder is the order of creation, in which the forge keeps posts.
+func postOrder[T any]() graphql.Order[T] { return graphql.Order[T]{Key: postKey[T]} }
 
 func posts(r *graphql.Resolvers) graphql.Object[*session, any] {
 	return graphql.Define[*session, any](r, "Issue", "PullRequest", "IssueComment", "PullRequestReview", "PullRequestReviewComment")

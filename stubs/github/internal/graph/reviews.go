@@ -30,17 +30,17 @@ func latestReviews(_ *session, i *forge.Issue) (latest []*forge.Review) {
 	return latest
 }
 
-func (s *session) reviews(i *forge.Issue, a reviewsArgs) []*forge.Review {
-	return graphql.Where(i.Pull.Reviews, func(r *forge.Review) bool {
+func (s *session) reviewFilter(a reviewsArgs) func(*forge.Review) bool {
+	return func(r *forge.Review) bool {
 		return r.VisibleTo(s.Caller.Account) && among(a.States, r.State) && (a.Author == "" || r.Author == s.Forge.Account(a.Author))
-	})
+	}
 }
 
 func defineReviews(r *graphql.Resolvers) {
 	pull := graphql.Define[*session, *forge.Issue](r, "PullRequest")
 	pull.Get("reviewDecision", func(i *forge.Issue) any { return graphql.OrNull(i.Pull.ReviewDecision()) })
 	graphql.WithArgs(pull, "reviews", func(s *session, i *forge.Issue, a reviewsArgs) (any, error) {
-		return postsPage(s.reviews(i, a), a.Page)
+		return postOrder[*forge.Review]().PaginateWhere(i.Pull.Reviews, s.reviewFilter(a), a.Page)
 	})
 	connect(pull, "latestReviews", latestReviews)
 	graphql.WithArgs(pull, "latestOpinionatedReviews", func(_ *session, i *forge.Issue, a struct {
@@ -50,7 +50,7 @@ func defineReviews(r *graphql.Resolvers) {
 		return graphql.Paginate(graphql.Where(i.Pull.Verdicts(), func(r *forge.Review) bool { return !a.WritersOnly || r.AuthorCanPush() }), a.Page)
 	})
 	pull.Ask("viewerLatestReview", func(s *session, i *forge.Issue) any {
-		if own := s.reviews(i, reviewsArgs{Author: s.Caller.Login()}); len(own) > 0 {
+		if own := graphql.Where(i.Pull.Reviews, s.reviewFilter(reviewsArgs{Author: s.Caller.Login()})); len(own) > 0 {
 			return own[len(own)-1]
 		}
 		return nil
@@ -69,14 +69,16 @@ func defineReviews(r *graphql.Resolvers) {
 	o.Get("authorCanPushToRepository", func(r *forge.Review) any { return r.AuthorCanPush() })
 	o.Try("commit", func(s *session, r *forge.Review) (any, error) { return s.object(r.Pull.Issue.Repo, r.CommitID) })
 	o.Always(nothing, "onBehalfOf")
-	graphql.WithArgs(o, "comments", func(_ *session, r *forge.Review, page graphql.Page) (any, error) { return postsPage(r.Comments, page) })
+	graphql.WithArgs(o, "comments", func(_ *session, r *forge.Review, page graphql.Page) (any, error) {
+		return postOrder[*forge.ReviewComment]().Paginate(r.Comments, page)
+	})
 }
 
 func defineThreads(r *graphql.Resolvers) {
 	pull := graphql.Define[*session, *forge.Issue](r, "PullRequest")
 	graphql.WithArgs(pull, "reviewThreads", func(s *session, i *forge.Issue, page graphql.Page) (any, error) {
 		order := graphql.Order[*forge.Thread]{Key: func(t *forge.Thread) graphql.Key { return graphql.Key{ID: t.ID} }}
-		return order.Paginate(graphql.Where(i.Pull.Threads, func(t *forge.Thread) bool { return t.VisibleTo(s.Caller.Account) }), page)
+		return order.PaginateWhere(i.Pull.Threads, func(t *forge.Thread) bool { return t.VisibleTo(s.Caller.Account) }, page)
 	})
 
 	o := graphql.Define[*session, *forge.Thread](r, "PullRequestReviewThread")
@@ -93,7 +95,7 @@ func defineThreads(r *graphql.Resolvers) {
 	o.Ask("viewerCanUnresolve", func(s *session, t *forge.Thread) any { return t.ResolvedBy != nil && s.Forge.CanResolve(s.Caller, t) })
 	o.Ask("viewerCanReply", func(s *session, t *forge.Thread) any { return s.Caller.CanComment(t.Pull.Issue) })
 	graphql.WithArgs(o, "comments", func(s *session, t *forge.Thread, page graphql.Page) (any, error) {
-		return postsPage(graphql.Where(t.Comments, func(c *forge.ReviewComment) bool { return c.Review.VisibleTo(s.Caller.Account) }), page)
+		return postOrder[*forge.ReviewComment]().PaginateWhere(t.Comments, func(c *forge.ReviewComment) bool { return c.Review.VisibleTo(s.Caller.Account) }, page)
 	})
 	defineReviewComment(graphql.Define[*session, *forge.ReviewComment](r, "PullRequestReviewComment"))
 }
