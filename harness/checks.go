@@ -45,9 +45,14 @@ func (e *ChecksError) Error() string {
 	return strings.Join(lines, "\n")
 }
 
+// allowable lists the closing checks and the rules of the sweep.
+func allowable() []string {
+	return slices.Concat(ledger.Checks, []string{sweep.AnyRule, sweep.Duplicate, sweep.Incomplete, sweep.Timeout, sweep.Storm})
+}
+
 // Allow excuses a closing check, for the requests that match the filter or, without one, altogether.
 func (r *Rig) Allow(check string, filter ...string) error {
-	if known := slices.Concat(ledger.Checks, []string{sweep.AnyRule, sweep.Duplicate, sweep.Incomplete, sweep.Timeout, sweep.Storm}); !slices.Contains(known, check) {
+	if known := allowable(); !slices.Contains(known, check) {
 		return fmt.Errorf("unknown check %q%s", check, suggest.Hint(check, known))
 	}
 	allowed := excuse{check: check}

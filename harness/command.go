@@ -47,11 +47,6 @@ func (c Command) Prints() bool { return !c.spec().silent }
 // Asserts reports whether the command only says what the ledger holds, and so can be run again.
 func (c Command) Asserts() bool { return c.spec().silent && c.spec().negatable }
 
-// CommandHelp describes one command.
-type CommandHelp struct {
-	Name, Usage, Summary string
-}
-
 // call is a command on its way through the table.
 type call struct {
 	Command
@@ -82,15 +77,6 @@ var commands = map[string]commandSpec{
 	"push":      {usage: "[--as USER] REPO BRANCH DIR", summary: "Commit a folder's files on top of a branch", run: runPush},
 	"resume":    {summary: "Let the held requests go on", run: runResume, silent: true},
 	"webhook":   {usage: webhookUsage, summary: "Deliver an event, or a delivery again", run: runWebhook, silent: true},
-}
-
-// Commands describes the commands that Run takes, in order of name.
-func Commands() []CommandHelp {
-	var help []CommandHelp
-	for _, name := range slices.Sorted(maps.Keys(commands)) {
-		help = append(help, CommandHelp{name, commands[name].usage, commands[name].summary})
-	}
-	return help
 }
 
 // IsFailure reports whether an error from Run means that a well-formed command did not hold.

@@ -53,6 +53,11 @@ func New(t testing.TB, options ...Option) *TestRig {
 		if err := rig.Check(); err != nil && !t.Skipped() {
 			t.Errorf("forgerig: %v", err)
 		}
+		if t.Failed() {
+			for _, refusal := range rig.Refusals() {
+				t.Logf("forgerig: %s", refusal)
+			}
+		}
 		if err := rig.Close(); err != nil {
 			t.Errorf("forgerig: %v", err)
 		}

@@ -37,12 +37,14 @@ func (s *Session) cmdExec(negated bool, args []string) {
 	path, err := s.lookPath(args[0])
 	if errors.Is(err, fs.ErrPermission) {
 		s.Fatalf("%s is not executable: run it with its interpreter, or use `chmod 755 %[1]s` first", args[0])
+	} else if err != nil && assignment.MatchString(args[0]) {
+		s.Invalidf(setWithEnv)
+	} else if errors.Is(err, fs.ErrNotExist) {
+		s.failNoFile(args[0])
 	} else if err != nil {
 		s.Fatalf("cannot run %s: %v", args[0], err)
 	}
-	if negated {
-		s.requireSource(args)
-	}
+	s.requireSource(args)
 	p := &process{name: name, label: cmp.Or(name, args[0]), line: s.current, mustFail: negated}
 	p.cmd = &exec.Cmd{Path: path, Args: args, Dir: s.MkAbs("."), Env: append(s.Environ(), "PWD="+s.MkAbs("."))}
 	s.launch(p, inBackground)

@@ -48,6 +48,9 @@ func Find(paths ...string) ([]Scenario, error) {
 
 func scenarioFiles(root string) ([]string, error) {
 	if info, err := os.Stat(root); err != nil {
+		if _, byName := os.Stat(root + extension); byName == nil { // as the results name it
+			return []string{root + extension}, nil
+		}
 		return nil, err
 	} else if !info.IsDir() {
 		return []string{root}, nil

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -81,6 +82,10 @@ func (l *line) parse() error {
 	return nil
 }
 
+const setWithEnv = "a script is no shell: set a variable on a line of its own, with `env NAME=VALUE`"
+
+var assignment = regexp.MustCompile(`^\w+=`)
+
 func (l *line) checkCommand() error {
 	names := commandNames()
 	switch _, typo := suggest.Nearest(l.command, names); {
@@ -95,6 +100,8 @@ func (l *line) checkCommand() error {
 		return fmt.Errorf("put a space after the !: ! %s", l.command[1:])
 	case l.command == "sleep":
 		return errors.New("there is no sleep: wait for a request with `ledger wait`, or move time with `clock advance`")
+	case l.command == "export" || assignment.MatchString(l.command):
+		return errors.New(setWithEnv)
 	case typo:
 		return fmt.Errorf("unknown command %q%s; a program is run with exec", l.command, suggest.Hint(l.command, names))
 	}

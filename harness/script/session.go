@@ -94,6 +94,11 @@ func (s *Session) enterLine(ts *testscript.TestScript, _ bool, args []string) {
 func (s *Session) requireSet(variables []string) {
 	for _, name := range variables {
 		if _, isSet := s.env[name]; !isSet {
+			for prefix, missing := range map[string]string{"GITHUB_APP_": "App", "GITHUB_WEBHOOK_": "webhook"} {
+				if strings.HasPrefix(name, prefix) && !slices.ContainsFunc(s.Environ(), func(set string) bool { return strings.HasPrefix(set, prefix) }) {
+					s.Invalidf("$%s is not set, since the world has no %s", name, missing)
+				}
+			}
 			hint := ""
 			if nearest, likely := suggest.Nearest(name, slices.Sorted(maps.Keys(s.env))); likely && len(name) > 3 {
 				hint = fmt.Sprintf(" (did you mean $%s?)", nearest)

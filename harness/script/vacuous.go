@@ -51,8 +51,15 @@ func (s *Session) requireSource(args []string) {
 		return
 	}
 	if _, err := os.Stat(s.MkAbs(args[1])); err != nil && slices.Contains(sourceExtensions, filepath.Ext(args[1])) {
-		s.Fatalf("cannot run %s: there is no such file", args[1])
+		s.failNoFile(args[1])
 	}
+}
+
+func (s *Session) failNoFile(program string) {
+	if filepath.IsAbs(program) {
+		s.Fatalf("cannot run %s: there is no such file", program)
+	}
+	s.Fatalf("cannot run %s: there is no such file in the script's own folder; name a file of your project from $FORGERIG_SCENARIO_DIR", program)
 }
 
 // checksStatusNext reports whether a status line comes before the next program starts.

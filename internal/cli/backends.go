@@ -18,6 +18,7 @@ func extraBackends() []backend.Backend { return []backend.Backend{container.New(
 // addBackendFlags adds --backend and --image.
 func addBackendFlags(cmd *cobra.Command, name *string) {
 	cmd.Flags().StringVar(name, "backend", os.Getenv("FORGERIG_BACKEND"), "sealed, process or docker (default: sealed where the kernel allows it, else process)")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("backend", cobra.FixedCompletions([]string{"sealed", "process", "docker"}, cobra.ShellCompDirectiveNoFileComp)))
 	image := cmd.Flags().String("image", "", "on the docker backend, run sandboxes in this `image` of your own")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if *image == "" {

@@ -20,7 +20,7 @@ func newForgeServerCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "forge-server",
 		Short: "Serve GitHub and Linear tools to agents over MCP, holding the credentials for them",
-		Args:  cobra.NoArgs,
+		Args:  onlyFlags,
 		RunE:  f.serve,
 	}
 	f.register(cmd, "127.0.0.1:8931")

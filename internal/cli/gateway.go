@@ -122,12 +122,3 @@ func reportChecked(cmd *cobra.Command, file string, document *policy.Document) {
 	}
 	fmt.Fprintln(cmd.OutOrStdout(), file+": valid")
 }
-
-// commandGroup returns a command that only holds others. Without RunE, cobra would take a misspelt one for success.
-func commandGroup(use, short string, commands ...*cobra.Command) *cobra.Command {
-	group := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
-		return errors.Join(cmd.Help(), exitWith(statusBadInput))
-	}}
-	group.AddCommand(commands...)
-	return group
-}

@@ -16,11 +16,14 @@ var firstScenario []byte
 
 func newInitCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "init [FOLDER]",
+		Use:   "init [FOLDER | FILE.txtar]",
 		Short: "Write a first scenario that passes (default folder: testdata)",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			path := filepath.Join(append(args, "testdata")[0], "first.txtar")
+			path := append(args, "testdata")[0]
+			if filepath.Ext(path) != ".txtar" {
+				path = filepath.Join(path, "first.txtar")
+			}
 			if err := writeNew(path, firstScenario); err != nil {
 				return err
 			}

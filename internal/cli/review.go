@@ -32,7 +32,7 @@ func reviewCommand(stages review.Stages, use, short string) *cobra.Command {
 	var config review.Config
 	set := reviewFlags(&config)
 	command := &cobra.Command{
-		Use: use, Short: short, Args: cobra.NoArgs,
+		Use: use, Short: short, Args: onlyFlags,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if err := fillFromEnv(set); err != nil {
 				return err

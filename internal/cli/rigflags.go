@@ -21,6 +21,7 @@ type rigFlags struct {
 
 func (f *rigFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.World, "world", "", "the world: a YAML or .txtar `file` (default: a small one with an open pull request)")
+	cobra.CheckErr(cmd.MarkFlagFilename("world", "yaml", "yml", "txtar"))
 	cmd.Flags().StringVar(&f.Ledger, "ledger", "", "write the ledger to this `file` at the end, one JSON line an entry")
 }
 

@@ -40,6 +40,10 @@ func newRoot() *cobra.Command {
 	addGroup(root, "Review pipeline", newReviewCommand(), newAgentCommand(), newForgeServerCommand(), newSmokeCommand(), newVertexTokenCommand())
 	addGroup(root, "Gateway", newGatewayCommand(), newWorkflowCommand())
 	addGroup(root, "Evidence", newCompareReports(), newWriteCIEvidence(), newMergeReports())
+	root.SetFlagErrorFunc(pointToHelp)
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"})
+	completion.RunE = needSubcommand
 	return root
 }
 

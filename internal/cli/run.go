@@ -44,8 +44,9 @@ func newRunCommand() *cobra.Command {
 	var job runJob
 	var backendName string
 	cmd := &cobra.Command{
-		Use:   "run [flags] -- COMMAND [ARG...]",
-		Short: "Run any command inside one rig",
+		Use:     "run [flags] -- COMMAND [ARG...]",
+		Short:   "Run any command inside one rig",
+		Example: "  forgerig run --world world.yaml -- pytest\n  forgerig run -- sh -c './bot && forgerig ledger show'",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			job.Args = args
 			return job.launch(cmd, backendName)
@@ -61,6 +62,8 @@ func newRunCommand() *cobra.Command {
 func (j runJob) launch(cmd *cobra.Command, backendName string) (err error) {
 	if len(j.Args) == 0 {
 		return errors.New("name the command to run: forgerig run -- COMMAND")
+	} else if filepath.Ext(j.Args[0]) == ".txtar" {
+		return fmt.Errorf("%s is a scenario: run it with `forgerig test %[1]s`", j.Args[0])
 	}
 	world, err := j.Rig.load()
 	if err != nil {
@@ -120,7 +123,7 @@ func runInRig(ctx context.Context, host backend.Host, j runJob) (result runResul
 		return result, fmt.Errorf("cannot run %s: %w", j.Args[0], err)
 	}
 	if result.Status = proctree.Status(cmd.ProcessState); result.Status != 0 {
-		result.Hints = rig.Hints()
+		result.Hints = append(rig.Refusals(), rig.Hints()...)
 	}
 	if err := rig.Check(); err != nil {
 		result.Checks = err.Error()

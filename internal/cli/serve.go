@@ -21,7 +21,7 @@ func newServeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Keep a rig up until interrupted",
-		Args:  cobra.NoArgs,
+		Args:  onlyFlags,
 		RunE:  f.serve,
 	}
 	f.register(cmd)

@@ -40,7 +40,7 @@ func newSmokeCommand() *cobra.Command {
 
 func smokeCommand(use, short string, plan func() (*smoke.Test, error)) *cobra.Command {
 	return &cobra.Command{
-		Use: use, Short: short, Args: cobra.NoArgs,
+		Use: use, Short: short, Args: onlyFlags,
 		RunE: func(command *cobra.Command, _ []string) error {
 			test, err := plan()
 			if err == nil {
@@ -65,7 +65,7 @@ func addLaunchFlags(set *pflag.FlagSet, options *launch.Options, timeout time.Du
 
 func newVertexTokenCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "vertex-token", Short: "Print a short-lived GOOGLE_VERTEX_AI_TOKEN for a service account", Args: cobra.NoArgs,
+		Use: "vertex-token", Short: "Print a short-lived GOOGLE_VERTEX_AI_TOKEN for a service account", Args: onlyFlags,
 		Long: `Print a short-lived GOOGLE_VERTEX_AI_TOKEN for a service account.
 
 The key is the JSON in VERTEX_AI_SERVICE_ACCOUNT_KEY, or in the file GOOGLE_APPLICATION_CREDENTIALS.`,

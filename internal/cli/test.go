@@ -26,6 +26,8 @@ func newTestCommand() *cobra.Command {
 		Use:   "test [PATH...]",
 		Short: "Run the .txtar scenarios in files and folders, a fresh rig each",
 		RunE:  f.runTests,
+
+		ValidArgsFunction: cobra.FixedCompletions([]string{"txtar"}, cobra.ShellCompDirectiveFilterFileExt),
 	}
 	flags := cmd.Flags()
 	addBackendFlags(cmd, &f.Backend)

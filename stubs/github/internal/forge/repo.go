@@ -1,6 +1,7 @@
 package forge
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -142,7 +143,7 @@ func (f *Forge) Repo(c *Caller, owner, name string) (*Repo, error) {
 	repo := f.RepoNamed(owner + "/" + name)
 	switch {
 	case repo == nil:
-		return nil, NotFound("no repository %s/%s%s", owner, name, suggest.Hint(owner+"/"+name, f.RepoNames()))
+		return nil, NotFound("no repository %s/%s%s", owner, name, cmp.Or(suggest.Hint(owner+"/"+name, f.RepoNames()), " (the world has no `repos`)"))
 	case !c.Sees(repo):
 		return nil, c.hidden(repo)
 	}
