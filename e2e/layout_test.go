@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -27,6 +28,17 @@ func TestLayout_KeepsTheRigAndThePipelineApart(t *testing.T) {
 		require.NoError(t, err, packages)
 		assert.Empty(t, regexp.MustCompile(`.*(`+forbidden+`).*`).FindAllString(string(out), -1), packages)
 	}
+}
+
+// A template can call any method by name, so the linker would keep them all: 6 MB more to load.
+func TestLayout_LinksNoTemplates(t *testing.T) {
+	t.Parallel()
+	path, err := exec.LookPath("forgerig")
+	require.NoError(t, err)
+	binary, err := os.ReadFile(path)
+	require.NoError(t, err)
+	assert.True(t, bytes.Contains(binary, []byte("cobra.(*Command).execute")), "the binary names no functions")
+	assert.False(t, bytes.Contains(binary, []byte("text/template.(*state).evalField")), "something executes a template")
 }
 
 func TestDocs_LinksLeadSomewhere(t *testing.T) {

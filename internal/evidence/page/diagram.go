@@ -110,8 +110,8 @@ func (f forwarding) ends(r *report.Request) (from, to string) {
 	return agentLane, to
 }
 
-// Tone is the arrow's class in the style sheet.
-func (a *arrow) Tone() string {
+// tone is the arrow's class in the style sheet.
+func (a *arrow) tone() string {
 	switch {
 	case len(a.Findings) > 0 || a.Status >= http.StatusBadRequest && a.Fault == "":
 		return "bad"
@@ -121,13 +121,13 @@ func (a *arrow) Tone() string {
 	return "plain"
 }
 
-// Address is all of the request's address.
-func (a *arrow) Address() string {
+// address is all of the request's address.
+func (a *arrow) address() string {
 	return strings.TrimSuffix(a.Host+a.Path+"?"+a.Query, "?")
 }
 
-// Target is the address cut down to fit on an arrow, without the host where the lane says as much.
-func (a *arrow) Target() string {
+// target is the address cut down to fit on an arrow, without the host where the lane says as much.
+func (a *arrow) target() string {
 	path := report.CommitID.ReplaceAllStringFunc(a.Path, func(id string) string { return id[:7] })
 	if segments := strings.Split(path, "/"); len(path) > maxLabel && len(segments) > 4 {
 		path = "/" + segments[1] + "/…/" + strings.Join(segments[len(segments)-2:], "/")

@@ -2,6 +2,8 @@ package page
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -87,9 +89,18 @@ func TestFailureIsKeptWhenThePageIsFull(t *testing.T) {
 }
 
 func TestKorean(t *testing.T) {
-	for _, phrase := range regexp.MustCompile(`[{(](?:t|count \S+(?: \.\))?) "([^"]+)"`).FindAllStringSubmatch(layout, -1) {
-		assert.Contains(t, korean, phrase[1])
+	phrase, found := regexp.MustCompile(`\.(?:text\(|words\(|count\([^"]+)"([^"]+)"`), 0
+	sources, err := filepath.Glob("*.go")
+	require.NoError(t, err)
+	for _, name := range sources {
+		source, err := os.ReadFile(name)
+		require.NoError(t, err)
+		for _, match := range phrase.FindAllSubmatch(source, -1) {
+			assert.Contains(t, korean, string(match[1]), name)
+			found++
+		}
 	}
+	assert.Greater(t, found, 30)
 	html, err := OfTriage(sampleTriage(t), "ko")
 	require.NoError(t, err)
 	assert.Contains(t, string(html), `<html lang="ko">`)

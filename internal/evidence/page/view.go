@@ -3,7 +3,6 @@ package page
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/forgerig/forgerig/internal/evidence/report"
 	"github.com/forgerig/forgerig/internal/evidence/triage"
@@ -29,7 +28,7 @@ var groups = []group{
 }
 
 type view struct {
-	Language language
+	language
 	Success  bool
 	Headline string
 	Facts    []string
@@ -72,14 +71,14 @@ func statusGroup(status report.Status) string {
 }
 
 func runView(r *report.Report) *view {
-	v := &view{Language: "en", Success: r.Success, Total: r.Cases}
+	v := &view{language: "en", Success: r.Success, Total: r.Cases}
 	switch {
 	case r.Failed > 0:
-		v.Headline = v.Language.count(r.Failed, "%d scenario(s) failed")
+		v.Headline = v.count(r.Failed, "%d scenario(s) failed")
 	case r.Passed > 0:
-		v.Headline = v.Language.count(r.Passed, "%d scenario(s) passed")
+		v.Headline = v.count(r.Passed, "%d scenario(s) passed")
 	default:
-		v.Headline = v.Language.text("Nothing ran")
+		v.Headline = v.text("Nothing ran")
 	}
 	if r.Shard != nil {
 		v.Facts = append(v.Facts, "shard "+r.Shard.String())
@@ -94,7 +93,7 @@ func runView(r *report.Report) *view {
 var kindGroups = map[triage.Kind]string{triage.NewFailure: "newly failing", triage.PersistentFailure: "still failing", triage.Fixed: "fixed"}
 
 func triageView(t *triage.Triage, l language) *view {
-	v := &view{Language: cmp.Or(l, "en"), Success: t.Success, Total: t.Cases, Notes: t.Notes, Traffic: t.TrafficChanged}
+	v := &view{language: cmp.Or(l, "en"), Success: t.Success, Total: t.Cases, Notes: t.Notes, Traffic: t.TrafficChanged}
 	switch {
 	case t.NewFailures > 0:
 		v.Headline = l.count(t.NewFailures, "%d new failure(s)")
@@ -125,7 +124,7 @@ func (v *view) arrange() *view {
 	for _, r := range v.Rows {
 		if counts[r.Group]++; !backends[r.Backend] && len(backends) <= 3 {
 			backends[r.Backend] = true
-			v.Facts = append(v.Facts, v.Language.text("backend")+" "+r.Backend)
+			v.Facts = append(v.Facts, v.text("backend")+" "+r.Backend)
 		}
 		fallback = cmp.Or(fallback, r.Fallback)
 	}
@@ -158,38 +157,4 @@ func (r *row) rank() int {
 		rank = min(rank, slices.Index(groups, groupNamed("fixed")))
 	}
 	return rank
-}
-
-// Gist is the first line of the message or, failing that, the first change in traffic.
-func (r *row) Gist() string {
-	if r.Message == "" && len(r.Changes) > 0 {
-		return r.Changes[0].Kind.Label() + ": " + r.Changes[0].Detail
-	}
-	first, _, _ := strings.Cut(strings.TrimSpace(r.Message), "\n")
-	return report.Clip(first, 400)
-}
-
-// HasDetail reports whether there is anything to show of the scenario beyond its status.
-func (r *row) HasDetail() bool {
-	return r.Message != "" || r.Before != "" || r.Script != "" || r.Log != "" || r.Ledger != nil || len(r.Findings) > 0
-}
-
-type scriptLine struct {
-	Text    string
-	Comment bool
-	Failed  bool
-	NotRun  bool
-}
-
-// Lines returns the script, line by line.
-func (r *row) Lines() []scriptLine {
-	var lines []scriptLine
-	for text := range strings.Lines(strings.TrimRight(r.Script, "\n")) {
-		number := len(lines) + 1
-		lines = append(lines, scriptLine{
-			Text: strings.TrimRight(text, "\r\n"), Comment: strings.HasPrefix(strings.TrimSpace(text), "#"),
-			Failed: number == r.Line, NotRun: r.Line > 0 && number > r.Line,
-		})
-	}
-	return lines
 }
