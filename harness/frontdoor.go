@@ -12,8 +12,7 @@ import (
 	"github.com/forgerig/forgerig/stubs"
 )
 
-// maxBody leaves room for GitHub's largest file, 100 MB, in base64.
-const maxBody = 160 << 20
+const maxBody = stubs.MaxBody
 
 // Handler returns the front door. It takes proxy requests and direct ones, routes them by host name
 // and never forwards anything.

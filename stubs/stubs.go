@@ -54,6 +54,9 @@ func (c Config) Issue(service, name, prefix string) string {
 	return value
 }
 
+// MaxBody is the limit of a request's body. It leaves room for GitHub's largest file, 100 MB, in base64.
+const MaxBody = 160 << 20
+
 type bufferedBody struct {
 	bytes.Reader
 	data []byte
@@ -70,7 +73,7 @@ func ReadBody(r *http.Request) ([]byte, error) {
 	if r.Body == nil || r.Body == http.NoBody {
 		return nil, nil
 	}
-	data := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), 8<<20)+bytes.MinRead))
+	data := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), MaxBody)+bytes.MinRead))
 	_, err := io.Copy(data, r.Body)
 	body := &bufferedBody{data: data.Bytes()}
 	body.Reset(body.data)

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/forgerig/forgerig/internal/jsonsize"
 )
 
 // The bodies that cannot be validated at all.
@@ -38,6 +40,9 @@ type Checked struct {
 // CheckBody validates the body of an operation that takes JSON.
 func (o *Operation) CheckBody(body []byte) (Checked, error) {
 	details, c := o.Details(), Checked{JSON: body}
+	if err := jsonsize.Check(body); err != nil {
+		return Checked{}, fmt.Errorf("the request is over the limit of %w", err)
+	}
 	var value any
 	if len(bytes.TrimSpace(body)) > 0 {
 		decoder := json.NewDecoder(bytes.NewReader(body))

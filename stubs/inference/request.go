@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/forgerig/forgerig/internal/jsonsize"
 	"github.com/forgerig/forgerig/internal/plainjson"
 	"github.com/forgerig/forgerig/ledger"
 	"github.com/forgerig/forgerig/stubs"
@@ -73,7 +74,7 @@ func (q *request) readBody() *refusal {
 		return tooLarge(fmt.Sprintf("%d bytes", maxBody))
 	}
 	var err error
-	if q.body, err = shape.Parse(data); errors.Is(err, shape.ErrTooLarge) {
+	if q.body, err = shape.Parse(data); errors.Is(err, jsonsize.ErrTooLarge) {
 		return tooLarge(err.Error())
 	} else if err != nil {
 		return q.badJSON(err)

@@ -1,7 +1,6 @@
 package linear
 
 import (
-	"encoding/json"
 	"errors"
 	"mime"
 	"net/http"
@@ -26,7 +25,7 @@ func readRequest(r *http.Request) (request graphql.Request, err error) {
 	if mediaType(r) != "application/json" {
 		return request, errors.New("POST body missing, invalid Content-Type, or JSON object has no keys.") //nolint:revive,staticcheck // Linear's wording
 	}
-	if err = json.Unmarshal(stubs.Body(r), &request); err == nil && request.Query == "" {
+	if request, err = graphql.ParseRequest(stubs.Body(r)); err == nil && request.Query == "" {
 		err = errors.New("GraphQL operations must contain a non-empty `query` or a `persistedQuery` extension.") //nolint:revive,staticcheck // Linear's wording
 	}
 	return request, err

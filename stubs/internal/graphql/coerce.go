@@ -112,7 +112,8 @@ func (s *Schema) coerce(t *ast.Type, value any, depth int) (any, *BadValue) {
 func (s *Schema) coerceList(t *ast.Type, value any, depth int) (any, *BadValue) {
 	items, ok := value.([]any)
 	if !ok {
-		items = []any{value}
+		item, bad := s.coerce(t.Elem, value, depth+1)
+		return []any{item}, bad
 	}
 	list := make([]any, len(items))
 	for i, item := range items {
@@ -166,11 +167,28 @@ func (s *Schema) coerceLeaf(def *ast.Definition, value any) (any, bool) {
 		f, err := number.Float64()
 		return int(f), err == nil && f == math.Trunc(f) && f >= math.MinInt32 && f <= math.MaxInt32
 	case "ID":
-		_, err := number.Int64()
-		return text + string(number), isText || err == nil
+		return text + string(number), isText || number != "" && !strings.ContainsAny(string(number), ".eE")
 	}
+	value = unmarked(value)
 	if read := s.dialect.Scalars[def.Name]; read != nil {
 		return read(value)
 	}
 	return value, true
+}
+
+// unmarked returns a custom scalar's literal with the values of the variables inside it.
+func unmarked(value any) any {
+	switch v := value.(type) {
+	case coerced:
+		return v.value
+	case []any:
+		for i, item := range v {
+			v[i] = unmarked(item)
+		}
+	case map[string]any:
+		for key, member := range v {
+			v[key] = unmarked(member)
+		}
+	}
+	return value
 }

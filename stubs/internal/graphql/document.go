@@ -4,23 +4,25 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sort"
 	"sync"
 
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/gqlerror"
 	"github.com/vektah/gqlparser/v2/parser"
-	"github.com/vektah/gqlparser/v2/validator"
+	"github.com/vektah/gqlparser/v2/validator/core"
 	"github.com/vektah/gqlparser/v2/validator/rules"
 )
 
 // Limits on one request. They protect the rig, and lie well above what the real services take.
 const (
+	MaxRequestBytes  = 64 << 20
 	MaxDocumentBytes = 1 << 20
 	MaxTokens        = 100_000
 	MaxDefinitions   = 500
-	// MaxDepth and MaxSelections count a fragment each time it is spread.
+	// MaxDepth and MaxParts count a fragment each time it is spread.
 	MaxDepth         = 100
-	MaxSelections    = 100_000
+	MaxParts         = 100_000
 	MaxResponseBytes = 64 << 20
 
 	maxProblems    = 100
@@ -103,38 +105,53 @@ func (s *Schema) parse(query string) *document {
 	case len(doc.Operations)+len(doc.Fragments) > MaxDefinitions:
 		return &document{problems: pastLimit("has more than", MaxDefinitions, "operations and fragments")}
 	}
-	problems := s.validate(doc)
+	problems := measure(doc)
 	if len(problems) == 0 {
-		problems = measure(doc)
+		problems = s.validate(doc)
 	}
 	return &document{ast: doc, problems: problems}
 }
 
 // validation leaves out suggestions, which would read types that have not been parsed, and the
 // bound on introspection's depth, which neither service has.
-var validation = sync.OnceValue(func() *rules.Rules {
+var validation = sync.OnceValue(func() (sorted []core.Rule) {
 	all := rules.NewDefaultRules()
 	all.ReplaceRule(rules.FieldsOnCorrectTypeRule.Name, rules.FieldsOnCorrectTypeRuleWithoutSuggestions.RuleFunc)
 	all.ReplaceRule(rules.KnownTypeNamesRule.Name, rules.KnownTypeNamesRuleWithoutSuggestions.RuleFunc)
 	all.RemoveRule(rules.MaxIntrospectionDepth.Name)
-	return all
+	for name, rule := range all.GetInner() {
+		sorted = append(sorted, core.Rule{Name: name, RuleFunc: rule})
+	}
+	sort.Sort(core.NameSorter(sorted))
+	return sorted
 })
 
+// validate runs the rules itself, since the library would word and keep every error, however many.
 func (s *Schema) validate(doc *ast.QueryDocument) (problems []Problem) {
-	sites := s.survey(doc)
-	for _, err := range validator.ValidateWithRules(s.ast, doc, validation()) {
-		problem := problemOf(err)
-		if len(problem.Locations) > 0 {
-			problem.Site = sites[problem.Locations[0]]
-		}
-		// A fragment is validated once for itself and once for each operation that spreads it.
-		repeated := slices.ContainsFunc(problems, func(p Problem) bool {
-			return p.Message == problem.Message && slices.Equal(p.Locations, problem.Locations)
+	sites, observers := s.survey(doc), &core.Events{}
+	for _, rule := range validation() {
+		rule.RuleFunc(observers, func(options ...core.ErrorOption) {
+			if len(problems) == maxProblems {
+				return
+			}
+			err := &gqlerror.Error{Rule: rule.Name}
+			for _, option := range options {
+				option(err)
+			}
+			problem := problemOf(err)
+			if len(problem.Locations) > 0 {
+				problem.Site = sites[problem.Locations[0]]
+			}
+			// A fragment is validated once for itself and once for each operation that spreads it.
+			repeated := slices.ContainsFunc(problems, func(p Problem) bool {
+				return slices.Equal(p.Locations, problem.Locations) && p.Message == problem.Message
+			})
+			if !repeated && (s.dialect.Tolerates == nil || !s.dialect.Tolerates(problem)) {
+				problems = append(problems, problem)
+			}
 		})
-		if !repeated && len(problems) < maxProblems && (s.dialect.Tolerates == nil || !s.dialect.Tolerates(problem)) {
-			problems = append(problems, problem)
-		}
 	}
+	core.Walk(s.ast, doc, observers)
 	return problems
 }
 
@@ -144,35 +161,6 @@ func problemOf(err *gqlerror.Error) Problem {
 		problem.Locations = append(problem.Locations, Location(at))
 	}
 	return problem
-}
-
-// measure refuses a valid document that grows too large once its fragments are spread.
-func measure(doc *ast.QueryDocument) []Problem {
-	count, deepest := 0, 0
-	var visit func(set ast.SelectionSet, depth int)
-	visit = func(set ast.SelectionSet, depth int) {
-		for _, selection := range set {
-			if count++; count > MaxSelections {
-				return
-			}
-			deepest = max(deepest, depth)
-			if field, ok := selection.(*ast.Field); ok {
-				visit(field.SelectionSet, depth+1)
-			} else {
-				visit(fragmentOf(selection).selections, depth)
-			}
-		}
-	}
-	for _, op := range doc.Operations {
-		visit(op.SelectionSet, 1)
-	}
-	switch {
-	case deepest > MaxDepth:
-		return pastLimit("nests deeper than", MaxDepth, "levels")
-	case count > MaxSelections:
-		return pastLimit("expands to more than", MaxSelections, "selections")
-	}
-	return nil
 }
 
 // fragment is an inline fragment or a spread.

@@ -38,7 +38,12 @@ type execution struct {
 	encoder *json.Encoder
 	path    []pathStep
 	result  Result
+	// spent is what counts towards MaxResponseBytes beside out: errors, and data that they made null.
+	spent int
 }
+
+// errorBytes is about what an error takes beside its message and path.
+const errorBytes = 512
 
 // pathStep is a key, or an index if the key is empty.
 type pathStep struct {
@@ -102,19 +107,30 @@ func (x *execution) name(name string) {
 }
 
 func (x *execution) field(f *Field, source any) bool {
-	if x.out.Len() > MaxResponseBytes {
-		x.fail(f, Unmodelled(fmt.Sprintf("a response of more than %d bytes", MaxResponseBytes)))
+	if x.overflows() {
 		return false
 	}
 	if f.Def.Name == typenameField {
 		x.name(f.Parent.Name)
 		return true
 	}
+	// A variable may be null where validation let it stand for a required value, because of a default.
+	if _, err := f.arguments(); err != nil {
+		return x.value(f, f.Def.Type, err)
+	}
 	value, err := x.resolvers.resolve(x.caller, source, f)
 	if err != nil {
 		value = err
 	}
 	return x.value(f, f.Def.Type, value)
+}
+
+// overflows ends the operation if its response has grown past the limit.
+func (x *execution) overflows() bool {
+	if x.out.Len()+x.spent > MaxResponseBytes {
+		x.result.Unmodelled = Unmodelled(fmt.Sprintf("a response of more than %d bytes", MaxResponseBytes))
+	}
+	return x.result.Unmodelled != nil
 }
 
 // value writes a value of a type. An error stands for null, so that one item of a list can fail.
@@ -130,16 +146,17 @@ func (x *execution) value(f *Field, t *ast.Type, value any) bool {
 	case t.NonNull:
 		x.fail(f, Unmodelled(fmt.Sprintf("a value for %s, which cannot be null,", f)))
 	}
+	x.spent += x.out.Len() - start
 	x.out.Truncate(start)
 	x.out.WriteString("null")
-	return !t.NonNull && x.result.Unmodelled == nil
+	return !x.overflows() && !t.NonNull
 }
 
 func (x *execution) present(f *Field, t *ast.Type, value any) bool {
 	if t.Elem != nil {
 		return x.list(f, t.Elem, reflect.ValueOf(value))
 	}
-	def := x.schema.ast.Types[t.NamedType]
+	def := x.schema.Type(t.NamedType) // an object may narrow the type that validation saw on its interface
 	if def.IsLeafType() {
 		return x.leaf(f, value)
 	}
@@ -188,7 +205,9 @@ func (x *execution) fail(f *Field, err error) {
 		return
 	}
 	path := make([]any, len(x.path))
+	x.spent += errorBytes + len(err.Error())
 	for i, step := range x.path {
+		x.spent += len(step.key)
 		if path[i] = step.key; step.key == "" {
 			path[i] = step.index
 		}

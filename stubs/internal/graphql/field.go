@@ -122,10 +122,7 @@ func argumentsAs[A any](f *Field) (A, error) {
 		return bound, nil
 	}
 	var bound A
-	args, err := f.arguments()
-	if err != nil {
-		return bound, err
-	}
+	args, _ := f.arguments() // execution has reported the error
 	for _, param := range f.Def.Arguments {
 		in := input{f.String(), param.Name, param.Type, param.DefaultValue}
 		if err := f.op.bindInput(reflect.ValueOf(&bound).Elem(), in, args); err != nil {

@@ -20,6 +20,7 @@ import (
 const sdl = `
 # A comment.
 scalar Time
+scalar JSON
 enum Size { SMALL LARGE OLD @deprecated }
 interface Named { name: String! }
 union Thing = Dog | Cat
@@ -32,7 +33,8 @@ type Dog implements Named {
   unresolved: String
 }
 type Cat implements Named { name: String! }
-type Query { dog: Dog dogs: [Dog] strict: Dog! things: [Thing!]! echo(in: Echo, unread: Int = 3): String }
+type Query { dog: Dog dogs: [Dog] strict: Dog! things: [Thing!]! echo(in: Echo, unread: Int = 3): String
+  json(value: JSON): JSON fixed(n: Int! = 1): String }
 type Mutation { count: Int! }
 `
 
@@ -58,6 +60,8 @@ func newService() (*graphql.Schema, *graphql.Resolvers) {
 	query := graphql.Define[*int, graphql.Root](r, "Query")
 	query.Always(&dog{"Rex <&>"}, "dog strict")
 	query.Always([]any{&dog{"a"}, errors.New("lost"), nil}, "dogs")
+	query.Always("fixed", "fixed")
+	graphql.WithArgs(query, "json", func(_ *int, _ graphql.Root, a struct{ Value any }) (any, error) { return a.Value, nil })
 	query.Always([]any{&dog{"Rex"}, cat{"Tom"}}, "things")
 	graphql.WithArgs(query, "echo", func(_ *int, _ graphql.Root, a struct{ In echo }) (any, error) {
 		data, err := json.Marshal(a.In)
@@ -105,6 +109,12 @@ var cases = []struct{ name, query, variables, want string }{
 	{"defaults and single values for lists", `query($s:[Size!]=SMALL,$c:Int){echo(in:{sizes:$s,count:$c,id:7})}`, ``, `{"echo":"{Text:{Given:true,Value:default},Sizes:[SMALL],Count:null,ID:7,Inner:null}"}`},
 	{"null overrides a default", `query($in:Echo){echo(in:$in,unread:3)}`, `{"in":{"text":null,"count":2.0}}`, `{"echo":"{Text:{Given:true,Value:},Sizes:null,Count:2,ID:,Inner:null}"}`},
 	{"variables in a string", `query($b:Boolean!){__typename @skip(if:$b)}`, `"{\"b\":true}"`, `{}`},
+	{"variables inside a custom scalar", `query($n:Int){json(value:{a:[$n],b:$n})}`, `{"n":1}`, `{"json":{"a":[1],"b":1}}`},
+	{"null for a required argument with a default", `query($n:Int){fixed(n:$n)}`, `{"n":null}`, `{"fixed":null} [fixed] Expected non-nullable type "Int!" not to be null.`},
+	{"an id of any length", `query($in:Echo){echo(in:$in)}`, `{"in":{"id":12345678901234567890}}`, `{"echo":"{Text:{Given:true,Value:default},Sizes:null,Count:null,ID:12345678901234567890,Inner:null}"}`},
+	{"a bad single value for a list has no index", `query($s:[Size!]){echo(in:{sizes:$s})}`, `{"s":"small"}`, `VariableValue: Variable "$s" got invalid value "small"; Size cannot represent value: "small" []`},
+	{"only an input object can be one-of", `{a:__type(name:"Echo"){isOneOf} b:__type(name:"Dog"){isOneOf}}`, ``, `{"a":{"isOneOf":false},"b":{"isOneOf":null}}`},
+	{"a cycle", `{...F} fragment F on Query{...F}`, ``, `NoFragmentCycles: Cannot spread fragment "F" within itself. [fragment F ... F]`},
 	{"a field with no resolver", `{dog{unresolved}}`, ``, `the field Dog.unresolved is not modelled`},
 	{"an argument that nothing reads", `{echo(unread:4)}`, ``, `the input "unread" of Query.echo is not modelled`},
 	{"an input field that nothing reads", `{echo(in:{inner:{unread:"x"}})}`, ``, `the input "unread" of Echo is not modelled`},
@@ -166,17 +176,49 @@ func TestLimits(t *testing.T) {
 	for i := range 40 {
 		bomb += fmt.Sprintf(" fragment F%d on Dog{a:friend{...F%d} b:friend{...F%[2]d}}", i, i+1)
 	}
+	var operations, fragments string
+	for i := range 400 {
+		operations += fmt.Sprintf("query Q%d{...F} ", i)
+		fragments += fmt.Sprintf("fragment G%d on Query{...F} ", i)
+	}
+	for name, query := range map[string]string{
+		"doubling fragments":             bomb,
+		"operations that share mistakes": operations + "fragment F on Query{" + strings.Repeat("no ", 300) + "}",
+		"fragments that share mistakes":  fragments + "fragment F on Query{" + strings.Repeat("no ", 300) + "}",
+		"shared arguments":               operations + "fragment F on Query{echo(" + strings.Repeat("no:1 ", 300) + ")}",
+		"a shared long name":             operations + "fragment F on Query{" + strings.Repeat("no", 10_000) + "}",
+	} {
+		assert.Contains(t, run(schema, r, query, ""), "the limit of 100000 selections", name)
+	}
 	for want, query := range map[string]string{
-		"100000 selections": bomb,
-		"100 levels":        "{dog" + strings.Repeat("{friend", 100) + "{name" + strings.Repeat("}", 102),
-		"1048576 bytes":     strings.Repeat(" ", graphql.MaxDocumentBytes+1),
-		"100000 tokens":     "{" + strings.Repeat("a ", graphql.MaxTokens) + "}",
-		"500 operations":    strings.Repeat("{a}", 501),
+		"100 levels":     "{dog" + strings.Repeat("{friend", 100) + "{name" + strings.Repeat("}", 102),
+		"1048576 bytes":  strings.Repeat(" ", graphql.MaxDocumentBytes+1),
+		"100000 tokens":  "{" + strings.Repeat("a ", graphql.MaxTokens) + "}",
+		"500 operations": strings.Repeat("{a}", 501),
 	} {
 		assert.Contains(t, run(schema, r, query, ""), "the limit of "+want)
 	}
 	deep := `{"in":` + strings.Repeat(`{"inner":`, 200) + "null" + strings.Repeat("}", 201)
 	assert.Contains(t, run(schema, r, `query($in:Echo){echo(in:$in)}`, deep), "the limit of 100 levels")
+}
+
+func TestErrorsCountTowardsTheResponse(t *testing.T) {
+	schema, r := newService()
+	graphql.Define[*int, graphql.Root](r, "Query").Always(slices.Repeat([]any{errors.New(strings.Repeat("x", 1<<20))}, 65), "dogs")
+	op, _ := schema.Prepare(graphql.Request{Query: "{dogs{name}}"})
+	assert.ErrorContains(t, op.Execute(r, new(int)).Unmodelled, "a response of more than")
+}
+
+func TestParseRequest(t *testing.T) {
+	request, err := graphql.ParseRequest([]byte(`{"Query":"{a}","operationName":"A","variables":null}`))
+	require.NoError(t, err)
+	assert.Equal(t, graphql.Request{OperationName: "A"}, request)
+
+	dense := "[" + strings.Repeat("0,", 1_000_000) + "0]"
+	for _, body := range []string{`{"variables":{"a":` + dense + `}}`, `{"variables":"{\"a\":` + dense + `}"}`, string(make([]byte, graphql.MaxRequestBytes+1))} {
+		_, err := graphql.ParseRequest([]byte(body))
+		assert.ErrorIs(t, err, graphql.ErrTooLarge)
+	}
 }
 
 // A bot that pages through open issues while it closes some must still see each one once.

@@ -92,7 +92,12 @@ func definitionOf(s *Schema, t *ast.Type, kinds ...ast.DefinitionKind) *ast.Defi
 func defineType(r *Resolvers) {
 	typ := Define[*Schema, *ast.Type](r, "__Type")
 	typ.Always(nil, "description specifiedByURL")
-	typ.Always(false, "isOneOf")
+	typ.Ask("isOneOf", func(s *Schema, t *ast.Type) any {
+		if definitionOf(s, t, ast.InputObject) == nil {
+			return nil
+		}
+		return false
+	})
 	typ.Ask("kind", func(s *Schema, t *ast.Type) any {
 		switch {
 		case t.NonNull:

@@ -1,7 +1,6 @@
 package graphql
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -9,29 +8,6 @@ import (
 
 	"github.com/vektah/gqlparser/v2/ast"
 )
-
-// Request is the body of a GraphQL request.
-type Request struct {
-	Query         string    `json:"query"`
-	OperationName string    `json:"operationName"`
-	Variables     Variables `json:"variables"`
-}
-
-// Variables are a request's variables, with numbers as json.Number.
-type Variables map[string]any
-
-// UnmarshalJSON reads an object, or a string that holds one, as some clients send.
-func (v *Variables) UnmarshalJSON(data []byte) error {
-	var text string
-	if data[0] == '"' && json.Unmarshal(data, &text) == nil {
-		if data = []byte(text); text == "" {
-			return nil
-		}
-	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	return decoder.Decode((*map[string]any)(v))
-}
 
 // Operation is a valid request, ready to be executed once.
 type Operation struct {
@@ -193,7 +169,7 @@ func sumCost(fields []*Field, cost func(*Field, float64) float64) (sum float64) 
 	for _, field := range fields {
 		dearest := 0.0
 		// Nested abstract types multiply the work, so it has a bound.
-		if field.op.costed++; len(field.nodes[0].SelectionSet) > 0 && field.op.costed < 10*MaxSelections {
+		if field.op.costed++; len(field.nodes[0].SelectionSet) > 0 && field.op.costed < 10*MaxParts {
 			for _, object := range field.candidates() {
 				dearest = max(dearest, sumCost(field.fieldsOf(object), cost))
 			}

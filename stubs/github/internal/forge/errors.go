@@ -19,6 +19,7 @@ const (
 	KindNotAcceptable Kind = 406
 	KindConflict      Kind = 409
 	KindGone          Kind = 410
+	KindTooLarge      Kind = 413
 	KindInvalid       Kind = 422
 	// KindUnmodelled is the stub's own: GitHub would have answered, and the stub cannot.
 	KindUnmodelled Kind = 501
@@ -100,4 +101,9 @@ func InvalidRequest(rule string, lines ...string) *Error {
 func Unmodelled(format string, args ...any) *Error {
 	what := fmt.Sprintf(format, args...)
 	return Refuse(KindUnmodelled, "unmodelled", "forgerig does not model "+what).Because("the GitHub stub does not model %s", what)
+}
+
+// TooLarge refuses a request that is past one of the rig's own limits, which the cause names.
+func TooLarge(cause error) *Error {
+	return Refuse(KindTooLarge, "request-too-large", "forgerig: "+cause.Error()).Because("%v", cause)
 }

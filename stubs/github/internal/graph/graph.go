@@ -4,7 +4,7 @@ package graph
 
 import (
 	"encoding/base64"
-	"encoding/json"
+	"errors"
 	"net/http"
 	"strings"
 	"sync"
@@ -109,9 +109,13 @@ func readRequest(r *http.Request) (request graphql.Request, err error) {
 		request.Query = introspectionQuery
 	case r.Method != http.MethodPost:
 		err = forge.NotFound("GraphQL takes a POST")
-	case len(body) > 0 && json.Unmarshal(body, &request) != nil:
-		err = forge.Refuse(forge.KindBadRequest, "invalid-json", "Problems parsing JSON").
-			Because("the body must be a JSON object, with the text of the query under \"query\"")
+	case len(body) > 0:
+		if request, err = graphql.ParseRequest(body); errors.Is(err, graphql.ErrTooLarge) {
+			err = forge.TooLarge(err)
+		} else if err != nil {
+			err = forge.Refuse(forge.KindBadRequest, "invalid-json", "Problems parsing JSON").
+				Because("the body must be a JSON object, with the text of the query under \"query\"")
+		}
 	}
 	return request, err
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/forgerig/forgerig/internal/contract"
+	"github.com/forgerig/forgerig/internal/jsonsize"
 	"github.com/forgerig/forgerig/internal/suggest"
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 )
@@ -111,6 +112,8 @@ func (c *call) checkInput() error {
 	switch {
 	case errors.Is(c.bodyErr, contract.ErrNotObject):
 		return forge.Refuse(forge.KindBadRequest, "body-not-object", "Body should be a JSON object")
+	case errors.Is(c.bodyErr, jsonsize.ErrTooLarge):
+		return forge.TooLarge(c.bodyErr)
 	case c.bodyErr != nil:
 		return forge.Refuse(forge.KindBadRequest, "malformed-json", "Problems parsing JSON").Because("%v", c.bodyErr)
 	case c.violations != nil && (c.op == nil || !c.op.judgesBody):

@@ -6,20 +6,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/tidwall/gjson"
-)
 
-// Limits on one document. They bound the memory and the recursion of all that reads it.
-const (
-	maxValues = 1_000_000
-	maxDepth  = 128
+	"github.com/forgerig/forgerig/internal/jsonsize"
 )
-
-// ErrTooLarge is the error for a document past a limit.
-var ErrTooLarge = fmt.Errorf("%d JSON values in %d levels", maxValues, maxDepth)
 
 // Kind is a JSON type, or a set of them.
 type Kind uint8
@@ -56,8 +48,8 @@ var absent = &Value{expanded: true}
 
 // Parse reads a JSON object.
 func Parse(data []byte) (*Value, error) {
-	if !withinLimits(data) {
-		return nil, ErrTooLarge
+	if err := jsonsize.Check(data); err != nil {
+		return nil, err
 	}
 	// encoding/json takes five times as long to say yes, but it can say why not.
 	if !gjson.ValidBytes(data) {
@@ -68,27 +60,6 @@ func Parse(data []byte) (*Value, error) {
 		return nil, errors.New("the body is not a JSON object")
 	}
 	return root, nil
-}
-
-func withinLimits(data []byte) bool {
-	depth, values := 0, 0
-	for i := 0; i < len(data) && depth <= maxDepth && values <= maxValues; i++ {
-		switch data[i] {
-		case '"':
-			for i++; i < len(data) && data[i] != '"'; i++ {
-				if data[i] == '\\' {
-					i++
-				}
-			}
-		case '[', '{':
-			depth, values = depth+1, values+1
-		case ']', '}':
-			depth--
-		case ',':
-			values++
-		}
-	}
-	return depth <= maxDepth && values <= maxValues
 }
 
 func newValue(r gjson.Result) *Value {
