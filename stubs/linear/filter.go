@@ -2,6 +2,7 @@ package linear
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -33,8 +34,8 @@ func collect[T entity](items []T) collection {
 func checkIDs(value any, inID bool, key string) (err error) {
 	switch v := value.(type) {
 	case filter:
-		for name, inner := range v {
-			err = cmp.Or(err, checkIDs(inner, key == "id", name))
+		for _, name := range slices.Sorted(maps.Keys(v)) {
+			err = cmp.Or(err, checkIDs(v[name], key == "id", name))
 		}
 	case []any:
 		for _, item := range v {
@@ -128,8 +129,8 @@ func opposite(key string) (positive string, negated bool) {
 type reference struct{ to *record }
 
 func (s session) order(value, operand any) int {
-	if later, ok := operand.(offset); ok {
-		operand = later(s.now())
+	if at, ok := operand.(moment); ok {
+		operand = at(s.now())
 	}
 	switch v := value.(type) {
 	case float64:

@@ -18,7 +18,7 @@ type issueFields struct {
 	Description          graphql.Optional[*string]
 	AssigneeID, ParentID graphql.Optional[*string]
 	Estimate             graphql.Optional[*int]
-	DueDate              graphql.Optional[time.Time]
+	DueDate              graphql.Optional[moment]
 }
 
 // attribution is how an app names the person that it acts for.
@@ -114,7 +114,11 @@ func (w *workspace) apply(i *issue, in issueFields) error {
 	i.title, i.priority, i.sortOrder = *cmp.Or(in.Title, &i.title), *cmp.Or(in.Priority, &i.priority), *cmp.Or(in.SortOrder, &i.sortOrder)
 	in.Description.Update(&i.description)
 	in.Estimate.Update(&i.estimate)
-	in.DueDate.Update(&i.dueDate)
+	if in.DueDate.Value != nil {
+		i.dueDate = in.DueDate.Value(w.now())
+	} else if in.DueDate.Given {
+		i.dueDate = time.Time{}
+	}
 	if in.LabelIDs != nil {
 		i.labels = nil
 	}

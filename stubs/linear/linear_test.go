@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -118,6 +119,34 @@ func TestFilters(t *testing.T) {
 		`{updatedAt:{gt:"PT1H"}}`:                                                      "[]",
 	} {
 		assert.Equal(t, want, c.get("nodes.#.number", `{issues(filter:%s){nodes{number}}}`, filter), filter)
+	}
+}
+
+// A bot that polls gives back the time that it was shown.
+func TestFilters_TimesAreComparedAsTheyAreShown(t *testing.T) {
+	c := start(t, "")
+	c.get("success", `mutation{issueUpdate(id:"ENG-2",input:{priority:1}){success} issueArchive(id:"ENG-2"){success}}`)
+	for _, field := range []string{"createdAt", "updatedAt", "completedAt", "archivedAt"} {
+		shown := c.get(field, `{issue(id:"ENG-2"){%s}}`, field)
+		assert.Equal(t, "[2]", c.get("nodes.#.number", `{issues(includeArchived:true,filter:{number:{eq:2},%s:{eq:%q}}){nodes{number}}}`, field, shown), field)
+	}
+}
+
+func TestDueDates_HaveNoTime(t *testing.T) {
+	c := start(t, "")
+	c.Clock().Advance(time.Until(time.Now().Truncate(24 * time.Hour).Add(36 * time.Hour))) // noon, so that the day cannot change
+	const update = `mutation{issueUpdate(id:%q,input:{dueDate:%q}){issue{dueDate}}}`
+	assert.Equal(t, "2021-03-04", c.get("issue.dueDate", update, "ENG-1", "2021-03-04T15:00:00Z"))
+	due := c.get("issue.dueDate", update, "ENG-2", "P2W")
+	for filter, want := range map[string]string{`{eq:"2021-03-04"}`: "[1]", `{eq:"` + due + `"}`: "[2]", `{eq:"P2W"}`: "[2]", `{gt:"P13D",lt:"P15D"}`: "[2]"} {
+		assert.Equal(t, want, c.get("nodes.#.number", `{issues(filter:{dueDate:%s}){nodes{number}}}`, filter), filter)
+	}
+}
+
+func TestFilters_TheSameMistakeGetsTheSameRefusal(t *testing.T) {
+	c := start(t, "")
+	for range 20 {
+		assert.Contains(t, c.send(`{teams(filter:{id:{neq:"OPS",eq:"ENG",in:["ENG"]}}){nodes{id}}}`).refusal(), " eq must be a UUID")
 	}
 }
 

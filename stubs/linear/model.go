@@ -204,7 +204,7 @@ func remove[T interface {
 
 func (w *workspace) touch(r *record) {
 	w.changes++
-	r.updatedAt, r.updated = w.now().Truncate(time.Millisecond), w.changes
+	r.updatedAt, r.updated = w.now(), w.changes
 }
 
 func without[T comparable](items []T, unwanted T) []T {

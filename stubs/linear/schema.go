@@ -25,8 +25,8 @@ var schema = sync.OnceValue(func() *graphql.Schema {
 	return graphql.NewSchema(objectsSDL+filtersSDL+mutationsSDL+unusedSDL, graphql.Dialect{
 		TimeLayout: "2006-01-02T15:04:05.000Z",
 		Scalars: map[string]func(any) (any, bool){
-			"DateTime": readTime, "TimelessDate": readTime,
-			"DateTimeOrDuration": readTimeOrDuration, "TimelessDateOrDuration": readTimeOrDuration,
+			"DateTime": readMoment, "DateTimeOrDuration": readMoment,
+			"TimelessDate": readDay, "TimelessDateOrDuration": readDay,
 		},
 	})
 })
@@ -45,35 +45,42 @@ var resolvers = sync.OnceValue(func() *graphql.Resolvers {
 	return r
 })
 
-// readTime reads ISO 8601, which Linear lets a client cut short, down to the year alone.
-func readTime(value any) (any, bool) {
-	text, _ := value.(string)
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly, "2006-01", "2006"} {
-		if t, err := time.Parse(layout, text); err == nil {
-			return t, true
-		}
-	}
-	return nil, false
-}
-
-// offset is an ISO 8601 duration, which a filter adds to the present.
-type offset func(now time.Time) time.Time
+// moment is a time in an input, where an ISO 8601 duration counts from the present.
+type moment func(now time.Time) time.Time
 
 var isoDuration = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(-?)P(?:(\d+)Y)?(?:(\d+)M)?(?:(\d+)W)?(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+)S)?)?$`)
 })
 
-func readTimeOrDuration(value any) (any, bool) {
+func readMoment(value any) (any, bool) {
 	text, _ := value.(string)
-	parts := isoDuration().FindStringSubmatch(text)
-	if parts == nil {
-		return readTime(value)
+	if parts := isoDuration().FindStringSubmatch(text); parts != nil {
+		return fromNow(parts), true
 	}
+	// Linear lets a client cut a time short, down to the year alone.
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly, "2006-01", "2006"} {
+		if t, err := time.Parse(layout, text); err == nil {
+			return moment(func(time.Time) time.Time { return t }), true
+		}
+	}
+	return nil, false
+}
+
+func fromNow(duration []string) moment {
 	n := func(i int) int {
-		number, _ := strconv.Atoi(parts[1] + parts[i]) // 0 for a part that is left out
+		number, _ := strconv.Atoi(duration[1] + duration[i]) // 0 for a part that is left out
 		return number
 	}
-	return offset(func(now time.Time) time.Time {
+	return func(now time.Time) time.Time {
 		return now.AddDate(n(2), n(3), 7*n(4)+n(5)).Add(time.Duration(3600*n(6)+60*n(7)+n(8)) * time.Second)
-	}), true
+	}
+}
+
+// readDay is readMoment without the time of day.
+func readDay(value any) (any, bool) {
+	at, ok := readMoment(value)
+	return moment(func(now time.Time) time.Time {
+		year, month, day := at.(moment)(now).Date()
+		return time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
+	}), ok
 }

@@ -13,7 +13,9 @@ import (
 const defaultColor = "#bec2c8"
 
 // newWorkspace builds the world's workspace, which fixtures has validated.
-func newWorkspace(world fixtures.Linear, now func() time.Time) *workspace {
+func newWorkspace(world fixtures.Linear, clock func() time.Time) *workspace {
+	// Times are kept as they are shown, so that a filter finds one that a client gives back.
+	now := func() time.Time { return clock().UTC().Truncate(time.Millisecond) }
 	w := &workspace{name: world.Workspace, now: now, byID: map[string]entity{}}
 	w.record = record{id: uuidOf("workspace"), createdAt: now(), updatedAt: now()}
 	for i, name := range world.Users {
