@@ -210,6 +210,27 @@ func TestWebhooks_Commands(t *testing.T) {
 	r.RequireCount(0, "github", "actor=github-actions[bot]")
 }
 
+// A bot that trusts a late payload must meet a late one, and none that GitHub could not have sent.
+func TestWebhooks_APastEventIsNeverAtOddsWithItsAction(t *testing.T) {
+	r := start(t, hookWorld)
+	tracker, _, _, _ := r.inboxOf("TRACKER"), r.inboxOf("CHECKER"), r.inboxOf("WATCHER"), r.inboxOf("CI")
+	r.Do("api", "alice", "POST", "/repos/acme/shop/issues", `{"title":"Old"}`)
+	r.Do("api", "alice", "PATCH", "/repos/acme/shop/issues/2", `{"title":"New","state":"closed"}`)
+	first := tracker.take()[0]
+	r.Do("webhook", "send", "issues.opened")
+	again := tracker.got("issues.opened")[0].is(200, "issue.state", "open", "issue.title", "Old")
+	assert.NotEqual(t, first.header.Get("X-GitHub-Delivery"), again.header.Get("X-GitHub-Delivery"))
+
+	r.Do("api", "alice", "POST", "/repos/acme/shop/issues/1/labels", `["bug"]`)
+	r.Do("event", "pull_request.labeled")
+	r.Do("api", "alice", "DELETE", "/repos/acme/shop/issues/1/labels/bug")
+	r.Do("api", "alice", "PATCH", "/repos/acme/shop/pulls/1", `{"state":"closed"}`)
+	r.Do("event", "pull_request.closed")
+	for _, line := range []string{"event issues.opened", "event pull_request.labeled", "webhook send pull_request.opened"} {
+		assert.ErrorContains(t, r.Run(t.Context(), harness.Command{Args: strings.Fields(line)}, io.Discard), "has been undone", line)
+	}
+}
+
 func TestWebhooks_AreCompleteOnlyOnceAnswered(t *testing.T) {
 	r := start(t, hookWorld)
 	tracker, arrived, release := r.inboxOf("TRACKER"), make(chan bool, 2), make(chan bool)

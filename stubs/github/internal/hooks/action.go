@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -61,6 +62,9 @@ func startsWorkflow(e event) bool {
 }
 
 func (d *Dispatcher) runnerEnv(job Job, name string, e event) ([]string, error) {
+	if err := e.checkCurrent(); err != nil {
+		return nil, err
+	}
 	// What runs a fork's code gets a token that only reads.
 	onMerge := strings.HasPrefix(name, "pull_request") && name != pullTarget
 	permissions, err := tokenPermissions(job.Permissions, onMerge && e.issue.Pull.HeadRepo != e.Repo)
@@ -110,7 +114,8 @@ func tokenPermissions(asked map[string]string, onlyRead bool) (forge.Permissions
 		return forge.Permissions{"contents": "read", "packages": "read"}, nil
 	}
 	granted, known := forge.Permissions{}, strings.Fields(jobPermissions)
-	for name, level := range asked {
+	for _, name := range slices.Sorted(maps.Keys(asked)) {
+		level := asked[name]
 		switch {
 		case !slices.Contains(known, name):
 			return nil, fmt.Errorf("a workflow has no permission %q%s", name, suggest.Hint(name, known))

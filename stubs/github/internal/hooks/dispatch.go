@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"net/url"
 	"slices"
 	"strings"
@@ -27,11 +28,20 @@ type Dispatcher struct {
 	ports []io.Closer
 	// runs counts the jobs, under the forge's lock.
 	runs int
+	// payloads holds each payload as of its change, under the forge's lock.
+	payloads map[addressed][]byte
+}
+
+// addressed is an event of the history, as one hook gets it.
+type addressed struct {
+	place int
+	op    string
+	hook  *forge.Hook
 }
 
 // New adds the world's hooks to the forge, and delivers every later change. The caller must Close it.
 func New(f *forge.Forge, config stubs.Config) (*Dispatcher, error) {
-	d := &Dispatcher{courier: newCourier(f, config)}
+	d := &Dispatcher{courier: newCourier(f, config), payloads: map[addressed][]byte{}}
 	err := f.Write(func() error {
 		f.Subscribe(d.changed)
 		return d.seed()
@@ -106,6 +116,10 @@ func (d *Dispatcher) changed(change forge.Event) {
 		}
 	default:
 		for _, e := range eventsOf(d.forge, change) {
+			e.place = len(d.forge.History)
+			for hook, through := range d.recipients(e) {
+				d.payloads[addressed{e.place, e.op(), hook}], _ = viewOf(d.forge).payload(e, through) // send reports a failure
+			}
 			d.dispatch(e)
 		}
 	}
@@ -114,13 +128,30 @@ func (d *Dispatcher) changed(change forge.Event) {
 // dispatch sends an event to each hook that gets it, and reports whether there was one.
 func (d *Dispatcher) dispatch(e event) (sent bool) {
 	guid := uuid.NewString()
-	for _, hook := range d.forge.Hooks {
-		if through, ok := d.route(e, hook); ok {
-			d.send(e, hook, through, guid)
-			sent = true
-		}
+	for hook, through := range d.recipients(e) {
+		d.send(e, hook, through, guid)
+		sent = true
 	}
 	return sent
+}
+
+// recipients yields each hook that gets an event, with its installation if it is an App's.
+func (d *Dispatcher) recipients(e event) iter.Seq2[*forge.Hook, *forge.Installation] {
+	return func(yield func(*forge.Hook, *forge.Installation) bool) {
+		for _, hook := range d.forge.Hooks {
+			if through, ok := d.route(e, hook); ok && !yield(hook, through) {
+				return
+			}
+		}
+	}
+}
+
+// payload returns what the hook got when the change happened or, if it got nothing then, the event as it looks now.
+func (d *Dispatcher) payload(e event, hook *forge.Hook, through *forge.Installation) ([]byte, error) {
+	if first := d.payloads[addressed{e.place, e.op(), hook}]; first != nil {
+		return first, nil
+	}
+	return viewOf(d.forge).payload(e, through)
 }
 
 // route reports whether a hook gets an event and, for an App's, through which installation.
@@ -143,7 +174,7 @@ func (d *Dispatcher) route(e event, hook *forge.Hook) (through *forge.Installati
 }
 
 func (d *Dispatcher) send(e event, hook *forge.Hook, through *forge.Installation, guid string) {
-	payload, err := viewOf(d.forge).payload(e, through)
+	payload, err := d.payload(e, hook, through)
 	if err != nil {
 		d.sink.Begin(&ledger.Entry{
 			Call: ledger.Call{Service: ledger.Webhook, Op: e.op()},
@@ -180,10 +211,18 @@ func (d *Dispatcher) Send(selector Selector) error {
 			return slices.ContainsFunc(d.forge.Hooks, func(hook *forge.Hook) bool { _, ok := d.route(e, hook); return ok })
 		}
 		e, err := d.find(selector, func(e event) bool { return e.only == nil || routed(e) })
-		if err == nil && !d.dispatch(e) {
-			err = fmt.Errorf("no hook gets this %s: one must list %s among its events and, if it is an App's, be installed on the repository", e.op(), e.name)
+		if err != nil {
+			return err
 		}
-		return err
+		for hook := range d.recipients(e) {
+			if err := e.checkCurrent(); err != nil && d.payloads[addressed{e.place, e.op(), hook}] == nil {
+				return err
+			}
+		}
+		if !d.dispatch(e) {
+			return fmt.Errorf("no hook gets this %s: one must list %s among its events and, if it is an App's, be installed on the repository", e.op(), e.name)
+		}
+		return nil
 	})
 }
 

@@ -4,6 +4,8 @@ package hooks
 
 import (
 	"bytes"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/forgerig/forgerig/internal/plainjson"
@@ -27,6 +29,10 @@ type event struct {
 	// only is set for an event that goes to one App alone, and installation where that is what changed.
 	only         *forge.App
 	installation *forge.Installation
+	// undone is set if a later change has reversed this one, so that the present state contradicts the action.
+	undone bool
+	// place counts from 1 in the forge's history. It is 0 for what the history does not hold.
+	place int
 }
 
 // view renders payloads. It needs the forge's lock.
@@ -66,11 +72,12 @@ func eventOf(change forge.Event) event {
 	switch c := change.(type) {
 	case forge.IssueChanged:
 		if c.Issue.Pull != nil {
-			return event{name: "pull_request", issue: c.Issue, fields: with(c, view.issueChanged)}
+			return event{name: "pull_request", issue: c.Issue, undone: isUndone(c), fields: with(c, view.issueChanged)}
 		}
-		return event{name: "issues", issue: c.Issue, fields: with(c, view.issueChanged)}
+		return event{name: "issues", issue: c.Issue, undone: isUndone(c), fields: with(c, view.issueChanged)}
 	case forge.PullChanged:
-		return event{name: "pull_request", issue: c.Pull.Issue, fields: with(c, view.pullChanged)}
+		undone := isUndone(forge.IssueChanged{Change: c.Change, Issue: c.Pull.Issue})
+		return event{name: "pull_request", issue: c.Pull.Issue, undone: undone, fields: with(c, view.pullChanged)}
 	case forge.CommentChanged:
 		return event{name: "issue_comment", issue: c.Comment.Issue, fields: plain(c, view.commentChanged)}
 	case forge.ReviewChanged:
@@ -105,6 +112,33 @@ func eventOf(change forge.Event) event {
 		return event{name: "fork", fields: plain(c, view.repoForked)}
 	}
 	return event{}
+}
+
+func isUndone(c forge.IssueChanged) bool {
+	switch i := c.Issue; c.Action {
+	case "opened", "reopened", "closed":
+		return (c.Action == "closed") != (i.State == forge.StateClosed)
+	case "labeled", "unlabeled":
+		return (c.Action == "labeled") != slices.Contains(i.Labels, c.Label)
+	case "assigned", "unassigned":
+		return (c.Action == "assigned") != slices.Contains(i.Assignees, c.Assignee)
+	case "milestoned", "demilestoned":
+		return (c.Action == "milestoned") != (i.Milestone == c.Milestone)
+	case "locked", "unlocked":
+		return (c.Action == "locked") != i.Locked
+	case "converted_to_draft", "ready_for_review":
+		return (c.Action == "converted_to_draft") != i.Pull.Draft
+	}
+	return false
+}
+
+// checkCurrent refuses a past event whose payload, rendered now, GitHub would not send.
+func (e event) checkCurrent() error {
+	if !e.undone {
+		return nil
+	}
+	return fmt.Errorf("the %s of %s#%d has been undone since, and its payload would show that: "+
+		"run this before the later change, or pick another with --number", e.op(), e.Repo.FullName(), e.issue.Number)
 }
 
 func with[C any](change C, render func(view, C) (any, error)) func(view) (any, error) {

@@ -42,9 +42,9 @@ func (d *Dispatcher) find(s Selector, suits func(event) bool) (event, error) {
 		return event{}, fmt.Errorf("unknown repository %q%s", s.Repo, suggest.Hint(s.Repo, d.forge.RepoNames()))
 	}
 	var others []string
-	for change := range d.past() {
+	for place, change := range d.past() {
 		for _, e := range eventsOf(d.forge, change) {
-			switch {
+			switch e.place = place; {
 			case !s.fitsSubject(e) || e.Repo != nil && e.Repo.Deleted || suits != nil && !suits(e):
 			case e.name == s.Event || e.op() == s.Event:
 				return e, nil
@@ -58,14 +58,15 @@ func (d *Dispatcher) find(s Selector, suits func(event) bool) (event, error) {
 }
 
 // past yields the changes, latest first, and then those that must have led to the world's installations and branches.
-func (d *Dispatcher) past() iter.Seq[forge.Event] {
-	return func(yield func(forge.Event) bool) {
-		for _, change := range slices.Backward(d.forge.History) {
-			if !yield(change) {
+// Each comes with its event's place.
+func (d *Dispatcher) past() iter.Seq2[int, forge.Event] {
+	return func(yield func(int, forge.Event) bool) {
+		for i, change := range slices.Backward(d.forge.History) {
+			if !yield(i+1, change) {
 				return
 			}
 		}
-		_ = slices.ContainsFunc(d.origins(), func(change forge.Event) bool { return !yield(change) })
+		_ = slices.ContainsFunc(d.origins(), func(change forge.Event) bool { return !yield(0, change) })
 	}
 }
 
