@@ -38,9 +38,10 @@ func draft(head string, findings []judged) (review *github.PullRequestReviewRequ
 	identity, items := []string{head}, ""
 	var markers []string
 	for _, f := range withFate(findings, fateInline, fateSummary) {
-		identity = append(identity, f.ID)
+		// The body has every finding's marker, so that one read of the reviews shows all that another run has posted.
+		identity, markers = append(identity, f.ID), append(markers, f.marker())
 		if f.Fate == fateSummary {
-			items, markers = items+f.item()+"\n", append(markers, f.marker())
+			items += f.item() + "\n"
 			continue
 		}
 		// The marker goes first, where a code fence that the model left open cannot show it.

@@ -52,12 +52,6 @@ func (p *publisher) publish(ctx context.Context) (note string, err error) {
 	if len(p.selected) == 0 {
 		return "No findings, so nothing was posted.", nil
 	}
-	if err := p.dropRepeats(ctx); err != nil {
-		return "", fmt.Errorf("read the earlier comments: %w", err)
-	}
-	if len(withFate(p.selected, fateInline, fateSummary)) == 0 {
-		return "No new findings, so nothing was posted.", nil
-	}
 	posted, err := p.post(ctx)
 	if anchorRefused(err) {
 		// GitHub has the last word on anchors. It stores nothing of such a review, and does not say which it refused.
@@ -68,10 +62,25 @@ func (p *publisher) publish(ctx context.Context) (note string, err error) {
 		}
 		posted, err = p.post(ctx)
 	}
-	if err != nil {
+	if errors.Is(err, errNothingNew) {
+		return "No new findings, so nothing was posted.", nil
+	} else if err != nil {
 		return "", fmt.Errorf("post the review: %w", err)
 	}
 	return fmt.Sprintf("Posted %s: %s", count(len(withFate(p.selected, fateInline, fateSummary)), "finding"), posted.GetHTMLURL()), nil
+}
+
+var errNothingNew = errors.New("every finding has been posted")
+
+// checkWanted comes before each attempt to post, since another run may have posted meanwhile.
+func (p *publisher) checkWanted(ctx context.Context) error {
+	if err := p.dropRepeats(ctx); err != nil {
+		return fmt.Errorf("read the earlier comments: %w", err)
+	}
+	if len(withFate(p.selected, fateInline, fateSummary)) == 0 {
+		return errNothingNew
+	}
+	return p.checkFresh(ctx)
 }
 
 func (p *publisher) dropRepeats(ctx context.Context) error {
@@ -123,11 +132,13 @@ func (p *publisher) wrote(body string, author *github.User, marker string) (bool
 }
 
 func (p *publisher) post(ctx context.Context) (*github.PullRequestReview, error) {
-	request, own := draft(p.input.Head, p.selected)
+	var own string
 	create := func(ctx context.Context) (*github.PullRequestReview, error) {
-		if err := p.checkFresh(ctx); err != nil {
+		if err := p.checkWanted(ctx); err != nil {
 			return nil, forge.NotSent(err)
 		}
+		var request *github.PullRequestReviewRequest
+		request, own = draft(p.input.Head, p.selected)
 		review, _, err := p.forge.API.PullRequests.CreateReview(ctx, p.repo.Owner, p.repo.Name, p.input.PR, request)
 		return review, err
 	}
