@@ -16,23 +16,33 @@ const (
 	createAttempts = 3
 	// settle is how long a write whose answer was lost gets to show up.
 	settle = time.Second
+	// RequestLimit is how long GitHub works on a request before it gives up.
+	RequestLimit = 10 * time.Second
 )
 
 // CreateOnce makes something that must not exist twice. When create fails in a way that leaves
 // open whether the write happened, find looks for it, and create runs again only if it is not there.
 func CreateOnce[T any](ctx context.Context, create, find func(context.Context) (*T, error)) (*T, error) {
 	for attempt := 1; ; attempt++ {
+		sent := time.Now()
 		created, err := create(ctx)
 		if err == nil || !MayHaveHappened(err) {
 			return created, err
 		}
-		found, findErr := lookTwice(ctx, find)
+		// A server error that comes this late is GitHub's own timeout, which does not always end the write.
+		timedOut := errors.Is(err, context.DeadlineExceeded) || Status(err) != 0 && time.Since(sent) >= RequestLimit
+		waits := []time.Duration{settle}
+		if Status(err) == 0 && !timedOut {
+			// A broken connection says nothing of how far GitHub has come.
+			waits = append(waits, RequestLimit-settle)
+		}
+		found, findErr := look(ctx, find, waits)
 		switch {
 		case findErr != nil:
 			return nil, fmt.Errorf("%w; it may have happened all the same, and looking for it failed: %w", err, findErr)
 		case found != nil:
 			return found, nil
-		case errors.Is(err, context.DeadlineExceeded):
+		case timedOut:
 			return nil, fmt.Errorf("%w; not sent again, because the forge may still be working on it", err)
 		case attempt == createAttempts:
 			return nil, err
@@ -40,12 +50,15 @@ func CreateOnce[T any](ctx context.Context, create, find func(context.Context) (
 	}
 }
 
-func lookTwice[T any](ctx context.Context, find func(context.Context) (*T, error)) (*T, error) {
-	if found, err := find(ctx); found != nil || err != nil {
-		return found, err
-	}
-	if err := retry.Sleep(ctx, settle); err != nil {
-		return nil, err
+// look calls find at once, and after each wait until it finds something.
+func look[T any](ctx context.Context, find func(context.Context) (*T, error), waits []time.Duration) (*T, error) {
+	for _, wait := range waits {
+		if found, err := find(ctx); found != nil || err != nil {
+			return found, err
+		}
+		if err := retry.Sleep(ctx, wait); err != nil {
+			return nil, err
+		}
 	}
 	return find(ctx)
 }

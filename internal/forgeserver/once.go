@@ -76,8 +76,13 @@ func (s *Server) attempt(ctx context.Context, record records.Record, w provider.
 	switch {
 	case err == nil:
 		record.Stage, record.Result = records.Done, result
-	case w.Resumed() || provider.AsError(err).MayHaveHappened:
+	case provider.AsError(err).MayHaveHappened:
 		record.Stage = records.InDoubt
+	case w.Resumed():
+		// The caller must not take this refusal for proof that nothing was written, and write anew.
+		refusal := *provider.AsError(err)
+		refusal.Message += "; an earlier attempt may have happened, so look for it before using another request_id"
+		record.Stage, err = records.InDoubt, &refusal
 	default:
 		record.Stage = records.Refused
 	}

@@ -11,12 +11,8 @@ import (
 	"github.com/forgerig/forgerig/internal/retry"
 )
 
-const (
-	// requestLimit is how long GitHub works on a request before it gives up.
-	requestLimit = 10 * time.Second
-	// clockSlack is how far ahead of GitHub's our clock may be.
-	clockSlack = 24 * time.Hour
-)
+// clockSlack is how far ahead of GitHub's our clock may be.
+const clockSlack = 24 * time.Hour
 
 // once makes a write unless find shows that an earlier attempt made it, and returns the result in the caller's terms.
 func once[T any](ctx context.Context, w provider.Write, write func() (*T, *gh.Response, error),
@@ -49,7 +45,7 @@ func once[T any](ctx context.Context, w provider.Write, write func() (*T, *gh.Re
 
 // findAbandoned believes that a write is absent only once GitHub can no longer be working on it.
 func findAbandoned[T any](ctx context.Context, w provider.Write, find func(context.Context) (*T, error)) (*T, error) {
-	wait := min(time.Until(w.Abandoned.Add(requestLimit)), requestLimit)
+	wait := min(time.Until(w.Abandoned.Add(forge.RequestLimit)), forge.RequestLimit)
 	found, err := find(ctx)
 	if found != nil || err != nil || wait <= 0 {
 		return found, err
