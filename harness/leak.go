@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/forgerig/forgerig/fixtures"
+	"github.com/forgerig/forgerig/internal/httpkit"
 	"github.com/forgerig/forgerig/ledger"
 )
 
@@ -113,7 +113,7 @@ func atHome(s ledger.Secret, host string) bool {
 	if !known {
 		domain = "googleapis.com"
 	}
-	return strings.HasSuffix(host, "."+domain) || fixtures.IsLoopback(host) || host == "inference.local"
+	return strings.HasSuffix(host, "."+domain) || httpkit.IsLoopback(host) || host == "inference.local"
 }
 
 func placeOf(e *ledger.Entry, service string, s ledger.Sent) string {

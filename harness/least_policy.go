@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/forgerig/forgerig/fixtures"
 	"github.com/forgerig/forgerig/internal/gateway/control"
 	"github.com/forgerig/forgerig/internal/gateway/policy"
+	"github.com/forgerig/forgerig/internal/httpkit"
 	"github.com/forgerig/forgerig/ledger"
 )
 
@@ -38,7 +38,7 @@ func (r *Rig) LeastPolicy(f ledger.Filter) ([]byte, error) {
 		if r.services.named(e.Service) == nil || usedGateway && crossed[wireOf(&e)] == 0 {
 			continue
 		}
-		if fixtures.IsLoopback(e.Host) {
+		if httpkit.IsLoopback(e.Host) {
 			return nil, errors.New("a policy needs real host names, and this traffic went to a direct port")
 		}
 		crossed[wireOf(&e)]--

@@ -3,7 +3,8 @@ package harness
 import (
 	"fmt"
 	"slices"
-	"strings"
+
+	"github.com/forgerig/forgerig/internal/textutil"
 )
 
 const (
@@ -18,7 +19,7 @@ func (r *Rig) Refusals() []string {
 	last := r.ledger.Len()
 	for seq := last; seq > max(0, last-maxRefusalsSearched) && len(lines) < maxRefusalsShown; seq-- {
 		if e := r.ledger.Get(seq); e.Rule != "" && e.Hint != "" && e.Check == "" {
-			note := r.ledger.Secrets.Redact(strings.Join(strings.Fields(e.Hint), " "))
+			note := r.ledger.Secrets.Redact(textutil.OneLine(e.Hint))
 			lines = append(lines, fmt.Sprintf("refused #%d %s: %.500s", seq, e.Summary(), note))
 		}
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/forgerig/forgerig/certgen"
 	"github.com/forgerig/forgerig/fixtures"
+	"github.com/forgerig/forgerig/internal/httpkit"
 	"github.com/forgerig/forgerig/internal/proxy"
 	"github.com/forgerig/forgerig/internal/seal"
 	"github.com/forgerig/forgerig/internal/tempdir"
@@ -174,7 +175,7 @@ func (r *Rig) listen() error {
 
 	transport := &http.Transport{
 		Proxy: func(req *http.Request) (*url.URL, error) {
-			if fixtures.IsLoopback(req.URL.Hostname()) {
+			if httpkit.IsLoopback(req.URL.Hostname()) {
 				return nil, nil
 			}
 			return proxyURL, nil

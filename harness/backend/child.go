@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"syscall"
 
 	"github.com/forgerig/forgerig/fixtures"
 	"github.com/forgerig/forgerig/harness"
@@ -56,7 +55,7 @@ func Serve(tasks []AnyTask, extra ...Backend) {
 	_ = os.Unsetenv(childVar) // a forgerig that the task starts is no child of this kind
 	parent := os.Getppid()
 	proctree.AdoptOrphans()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := signal.NotifyContext(context.Background(), proctree.StopSignals...)
 
 	var out outcome[any]
 	var err error

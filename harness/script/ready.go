@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/forgerig/forgerig/fixtures"
 	"github.com/forgerig/forgerig/internal/freeport"
+	"github.com/forgerig/forgerig/internal/httpkit"
 )
 
 const readyInterval = 5 * time.Millisecond
@@ -52,7 +52,7 @@ func loopbackAddress(target string) (address string, isAddress bool, err error) 
 		return "", false, nil //nolint:nilerr // it is a file's name
 	}
 	host = cmp.Or(host, "localhost")
-	if !fixtures.IsLoopback(host) {
+	if !httpkit.IsLoopback(host) {
 		return "", true, fmt.Errorf("%s is not on loopback: ready waits for a program of this scenario, at localhost or 127.0.0.1", target)
 	}
 	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/forgerig/forgerig/internal/gateway/control"
 	"github.com/forgerig/forgerig/internal/gateway/policy"
+	"github.com/forgerig/forgerig/internal/proctree"
 	"github.com/forgerig/forgerig/internal/sandbox"
 	"github.com/forgerig/forgerig/internal/workflow"
 )
@@ -131,7 +132,7 @@ func serveSandbox() {
 	if os.Args[0] != sandboxProgram {
 		return
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := signal.NotifyContext(context.Background(), proctree.StopSignals...)
 	err := runSandbox(ctx, os.Args[1])
 	exit, ran := errors.AsType[*sandbox.ExitError](err)
 	status := 0

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/forgerig/forgerig/internal/textutil"
 )
 
 // What a failure shows, unless the run is verbose.
@@ -24,7 +26,7 @@ func shorten(log string) string {
 	}
 	for i, text := range lines {
 		if len(text) > shownColumns {
-			lines[i] = fmt.Sprintf("%s (%d more bytes; -v shows them)", strings.ToValidUTF8(text[:shownColumns], ""), len(text)-shownColumns)
+			lines[i] = fmt.Sprintf("%s (%d more bytes; -v shows them)", textutil.Head(text, shownColumns), len(text)-shownColumns)
 		}
 	}
 	return strings.Join(lines, "\n")
@@ -72,7 +74,7 @@ func (s *Session) traffic() string {
 		gap(seq)
 		text := fmt.Sprintf("  #%d %s", seq, e.Summary())
 		if e.Hint != "" && e.Check == "" {
-			text += fmt.Sprintf("\n      note: %.*s", shownColumns, strings.Join(strings.Fields(e.Hint), " "))
+			text += fmt.Sprintf("\n      note: %.*s", shownColumns, textutil.OneLine(e.Hint))
 		}
 		shown = append(shown, text)
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/forgerig/forgerig/internal/agent/events"
 	"github.com/forgerig/forgerig/internal/suggest"
+	"github.com/forgerig/forgerig/internal/textutil"
 )
 
 const (
@@ -140,7 +141,7 @@ func runCall(ctx context.Context, tools []Tool, call call) (state events.State, 
 	}
 	state.Status, state.Title, state.Output = events.StatusCompleted, result.Title, result.Output
 	if limit := cmp.Or(result.Limit, maxToolOutput); len(result.Output) > limit {
-		state.Output = strings.ToValidUTF8(result.Output[:limit], "") + "\n[cut off here: ask for less at a time]"
+		state.Output = textutil.Head(result.Output, limit) + "\n[cut off here: ask for less at a time]"
 		state.Metadata.Truncated = true
 	}
 	state.Metadata.Exit = json.RawMessage("0")

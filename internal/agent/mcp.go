@@ -16,6 +16,7 @@ import (
 
 	"github.com/forgerig/forgerig/internal/gateway/control"
 	"github.com/forgerig/forgerig/internal/gateway/policy"
+	"github.com/forgerig/forgerig/internal/plainjson"
 )
 
 const (
@@ -143,7 +144,7 @@ func (l *mcpLink) call(ctx context.Context, name string, arguments json.RawMessa
 	}
 	var structured []byte
 	if len(texts) == 0 && answer.StructuredContent != nil {
-		structured, err = marshal(answer.StructuredContent)
+		structured, err = plainjson.Marshal(answer.StructuredContent)
 	}
 	return Result{Title: name, Output: cmp.Or(strings.Join(texts, "\n"), string(structured)), Failed: answer.IsError, Limit: maxMCPOutput}, err
 }

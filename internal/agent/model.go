@@ -85,7 +85,7 @@ func (m Model) start(system, prompt string, tools []Tool) (conversation, error) 
 }
 
 func (m Model) post(ctx context.Context, path string, header http.Header, request, response any) error {
-	payload, err := marshal(request)
+	payload, err := plainjson.Marshal(request)
 	if err != nil {
 		return err
 	}
@@ -126,11 +126,4 @@ func exchange(transport http.RoundTripper, req *http.Request, limit int64) (*htt
 // errorMessage finds the message in a provider's error. Vertex wraps its errors in a list.
 func errorMessage(body []byte) string {
 	return cmp.Or(gjson.GetBytes(body, "error.message").Str, gjson.GetBytes(body, "0.error.message").Str, string(bytes.TrimSpace(body)))
-}
-
-// marshal leaves <, > and & alone: code is full of them.
-func marshal(value any) ([]byte, error) {
-	var out bytes.Buffer
-	err := plainjson.NewEncoder(&out).Encode(value)
-	return out.Bytes(), err
 }

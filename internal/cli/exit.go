@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"github.com/forgerig/forgerig/internal/proctree"
 )
 
 const (
@@ -53,7 +55,7 @@ func (e signalError) Error() string { return "stopped by signal: " + e.signal.St
 func withSignals(parent context.Context) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(parent)
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Notify(signals, proctree.StopSignals...)
 	go func() {
 		select {
 		case received := <-signals:

@@ -11,6 +11,7 @@ import (
 
 	"github.com/forgerig/forgerig/internal/launch"
 	"github.com/forgerig/forgerig/internal/review"
+	"github.com/forgerig/forgerig/internal/textutil"
 )
 
 func newReviewCommand() *cobra.Command {
@@ -73,7 +74,7 @@ func reviewFlags(config *review.Config) *pflag.FlagSet {
 
 // reviewVariables names the variables that stand in for a flag, the preferred one first.
 func reviewVariables(flag string) []string {
-	name := "REVIEW_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+	name := "REVIEW_" + textutil.EnvName(flag)
 	switch flag {
 	case "repo":
 		return []string{"REVIEW_REPOSITORY", name}

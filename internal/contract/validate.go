@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/forgerig/forgerig/internal/jsonsize"
+	"github.com/forgerig/forgerig/internal/textutil"
 )
 
 // The bodies that cannot be validated at all.
@@ -148,13 +149,6 @@ func inspect(value any) string {
 
 func quoteAll(words []string) string { return `"` + strings.Join(words, `", "`) + `"` }
 
-func plural(n int, one, many string) string {
-	if n == 1 {
-		return one
-	}
-	return many
-}
-
 func (c *Checked) checkString(s *Schema, value string) {
 	if s.Enum != nil && !s.CheckedLater && !slices.Contains(s.Enum, value) {
 		c.violate("%.200s is not a member of [%s].", value, quoteAll(s.Enum))
@@ -162,7 +156,7 @@ func (c *Checked) checkString(s *Schema, value string) {
 	if length := utf8.RuneCountInString(value); s.MaxLength > 0 && length > s.MaxLength {
 		c.violate("Only %d characters are allowed; %d were supplied.", s.MaxLength, length)
 	} else if length < s.MinLength {
-		c.violate("At least %d %s required; only %d %s supplied.", s.MinLength, plural(s.MinLength, "character is", "characters are"), length, plural(length, "was", "were"))
+		c.violate("At least %d %s required; only %d %s supplied.", s.MinLength, textutil.Plural(s.MinLength, "character is", "characters are"), length, textutil.Plural(length, "was", "were"))
 	}
 	if s.Format == "date-time" {
 		if _, err := time.Parse(time.RFC3339, value); err != nil {
@@ -190,7 +184,7 @@ func (c *Checked) checkList(s *Schema, items []any) {
 	if n := len(items); s.MaxItems > 0 && n > s.MaxItems {
 		c.violate("No more than %d items are allowed; %d were supplied.", s.MaxItems, n)
 	} else if n < s.MinItems {
-		c.violate("%d %s required; only %d %s supplied.", s.MinItems, plural(s.MinItems, "item", "items"), n, plural(n, "was", "were"))
+		c.violate("%d %s required; only %d %s supplied.", s.MinItems, textutil.Plural(s.MinItems, "item", "items"), n, textutil.Plural(n, "was", "were"))
 	}
 	if s.Items != nil {
 		for _, item := range items {
@@ -220,7 +214,7 @@ func (c *Checked) checkObject(s *Schema, object map[string]any) {
 		}
 	}
 	if slices.Sort(missing); missing != nil {
-		c.violate("%s %s supplied.", quoteAll(missing), plural(len(missing), "wasn't", "weren't"))
+		c.violate("%s %s supplied.", quoteAll(missing), textutil.Plural(len(missing), "wasn't", "weren't"))
 	}
 }
 

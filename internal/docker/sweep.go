@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"os"
 	"strconv"
-	"strings"
 	"syscall"
 	"time"
 
 	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/client"
+
+	"github.com/forgerig/forgerig/internal/textutil"
 )
 
 // The labels of our containers and images.
@@ -33,7 +34,7 @@ func machine() string {
 	name, _ := os.Hostname()
 	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	namespace, _ := os.Readlink("/proc/self/ns/pid")
-	return strings.Join(strings.Fields(name+" "+string(boot)+" "+namespace), " ")
+	return textutil.OneLine(name + " " + string(boot) + " " + namespace)
 }
 
 // Sweep removes the containers of runs that have died. Those that were running have ended by

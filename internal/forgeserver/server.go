@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"strings"
 	"sync"
 	"time"
 
@@ -20,6 +19,7 @@ import (
 	"github.com/forgerig/forgerig/internal/forgeserver/linear"
 	"github.com/forgerig/forgerig/internal/forgeserver/provider"
 	"github.com/forgerig/forgerig/internal/forgeserver/records"
+	"github.com/forgerig/forgerig/internal/httpkit"
 )
 
 const (
@@ -79,11 +79,11 @@ func (s *Server) serverFor(caller *config.Caller, version string) http.Handler {
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	token := httpkit.Bearer(r)
 	switch handler := s.callers[sha256.Sum256([]byte(token))]; {
 	case r.URL.Path != Path:
 		http.Error(w, "the forge server speaks MCP at "+Path, http.StatusNotFound)
-	case handler == nil || !strings.EqualFold(scheme, "Bearer"):
+	case handler == nil || token == "":
 		s.log.Warn("refused a request without a caller's token")
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		http.Error(w, "send a caller's token as Authorization: Bearer TOKEN", http.StatusUnauthorized)

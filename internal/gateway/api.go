@@ -12,7 +12,7 @@ import (
 	"slices"
 
 	"github.com/forgerig/forgerig/internal/gateway/control"
-	"github.com/forgerig/forgerig/internal/plainjson"
+	"github.com/forgerig/forgerig/internal/httpkit"
 	"github.com/forgerig/forgerig/internal/suggest"
 )
 
@@ -82,7 +82,7 @@ func (g *Gateway) handle(run operation) http.HandlerFunc {
 		case message == nil:
 			w.WriteHeader(http.StatusNoContent)
 		default:
-			writeJSON(w, http.StatusOK, message)
+			httpkit.WriteJSON(w, http.StatusOK, message)
 		}
 	}
 }
@@ -174,13 +174,7 @@ func writeError(w http.ResponseWriter, err error) {
 	} else if refusal.Status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
-	writeJSON(w, refusal.Status, refusal)
-}
-
-func writeJSON(w http.ResponseWriter, status int, message any) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_ = plainjson.NewEncoder(w).Encode(message) // nothing can be done for a client that has left
+	httpkit.WriteJSON(w, refusal.Status, refusal)
 }
 
 // decode refuses unknown fields, so that a newer client's restriction is never dropped unseen.

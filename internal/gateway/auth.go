@@ -17,6 +17,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/forgerig/forgerig/internal/gateway/control"
+	"github.com/forgerig/forgerig/internal/httpkit"
 )
 
 // OpenShell's defaults for OIDC.
@@ -48,9 +49,9 @@ type caller struct {
 var errExpired = refuse(http.StatusUnauthorized, "the token has expired")
 
 func (g *Gateway) authenticate(r *http.Request) (caller, error) {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	token := httpkit.Bearer(r)
 	switch {
-	case !strings.EqualFold(scheme, "Bearer") || token == "":
+	case token == "":
 		return caller{}, refuse(http.StatusUnauthorized, "the gateway needs a bearer token")
 	case subtle.ConstantTimeCompare([]byte(token), []byte(g.config.Token)) == 1:
 		return caller{platformAdmin: true}, nil

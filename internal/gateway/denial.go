@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/forgerig/forgerig/internal/gateway/policy"
+	"github.com/forgerig/forgerig/internal/httpkit"
 	"github.com/forgerig/forgerig/ledger"
 )
 
@@ -50,7 +51,7 @@ func writeRefusal(x *ledger.Exchange, r *policy.Request, refusal *policy.Refusal
 	case refusal.Entry != "":
 		x.Header().Set("X-OpenShell-Policy", refusal.Entry)
 		request := deniedRequest{Layer: "l7", Method: r.Method, Path: r.Path.Escaped, Host: r.Host, Port: r.Port, Binary: cmp.Or(r.Programs...)}
-		writeJSON(x, refusal.Status, ruleDenial{
+		httpkit.WriteJSON(x, refusal.Status, ruleDenial{
 			denial: body, Policy: refusal.Entry, Rule: r.Method + " " + r.Path.Escaped, Protocol: policy.REST,
 			deniedRequest: request, RuleMissing: missingRule{"rest_allow", request}, NextSteps: []string{},
 		})
@@ -60,5 +61,5 @@ func writeRefusal(x *ledger.Exchange, r *policy.Request, refusal *policy.Refusal
 	case refusal.Status == http.StatusServiceUnavailable:
 		body.Detail, body.Hint = "", refusal.Detail
 	}
-	writeJSON(x, refusal.Status, body)
+	httpkit.WriteJSON(x, refusal.Status, body)
 }

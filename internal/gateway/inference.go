@@ -10,6 +10,7 @@ import (
 
 	"github.com/forgerig/forgerig/internal/gateway/policy"
 	"github.com/forgerig/forgerig/internal/gateway/provider"
+	"github.com/forgerig/forgerig/internal/httpkit"
 )
 
 const (
@@ -65,10 +66,10 @@ func (p *passage) listModels(path string) {
 	}
 	only := model{ID: p.route.Model, Object: "model", Type: "model", Name: p.route.Model, OwnedBy: p.route.Provider}
 	if path != "/v1/models" {
-		writeJSON(p.exchange, http.StatusOK, only)
+		httpkit.WriteJSON(p.exchange, http.StatusOK, only)
 		return
 	}
-	writeJSON(p.exchange, http.StatusOK, struct {
+	httpkit.WriteJSON(p.exchange, http.StatusOK, struct {
 		Object  string  `json:"object"`
 		Data    []model `json:"data"`
 		HasMore bool    `json:"has_more"`

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/forgerig/forgerig/internal/gateway/policy"
+	"github.com/forgerig/forgerig/internal/httpkit"
 	"github.com/forgerig/forgerig/ledger"
 )
 
@@ -62,7 +63,7 @@ func (c connection) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if !c.sandbox.admits(r) {
 		// Not recorded: some clients send their password only after this challenge.
 		w.Header().Set("Proxy-Authenticate", `Basic realm="forgerig gateway"`)
-		writeJSON(w, http.StatusProxyAuthRequired, denial{Error: "proxy_authentication_required", Detail: "the proxy needs the token of this sandbox"})
+		httpkit.WriteJSON(w, http.StatusProxyAuthRequired, denial{Error: "proxy_authentication_required", Detail: "the proxy needs the token of this sandbox"})
 		return
 	}
 	secure := r.URL.Scheme == "https"

@@ -15,6 +15,7 @@ import (
 	"github.com/forgerig/forgerig/internal/gateway/credential"
 	"github.com/forgerig/forgerig/internal/gateway/policy"
 	"github.com/forgerig/forgerig/internal/gateway/provider"
+	"github.com/forgerig/forgerig/internal/textutil"
 )
 
 const (
@@ -95,7 +96,7 @@ func (g *Gateway) probe(ctx context.Context, r *route, secret *credential.Secret
 		reason = mask.Text(reason)
 		return &control.Error{
 			Status: http.StatusBadGateway, UpstreamStatus: upstreamStatus,
-			Message: fmt.Sprintf("the route to %s on %q does not work: %s", r.Model, r.Provider, strings.ToValidUTF8(reason[:min(len(reason), maxQuotedBytes)], "")),
+			Message: fmt.Sprintf("the route to %s on %q does not work: %s", r.Model, r.Provider, textutil.Head(reason, maxQuotedBytes)),
 		}
 	}
 	request, err := r.model.Probe(ctx, secret.Reveal())

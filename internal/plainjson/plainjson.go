@@ -21,3 +21,12 @@ func Marshal(value any) ([]byte, error) {
 	err := NewEncoder(&out).Encode(value)
 	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }
+
+// OrNull returns nil for the zero value, so that it is written as null.
+func OrNull[T comparable](value T) *T {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return &value
+}

@@ -6,6 +6,9 @@ import (
 	"syscall"
 )
 
+// StopSignals ask a program to clean up and end.
+var StopSignals = []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
+
 // Status returns a process's exit status as a shell gives it: 128 plus the number of a fatal signal.
 func Status(state *os.ProcessState) int {
 	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {

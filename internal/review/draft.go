@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-github/v62/github"
 
 	"github.com/forgerig/forgerig/internal/inert"
+	"github.com/forgerig/forgerig/internal/textutil"
 )
 
 const (
@@ -29,7 +30,7 @@ func (f judged) item() string {
 		place += fmt.Sprintf(":%d", f.Line)
 	}
 	place = strings.ReplaceAll(clip(place, 300), "`", "'")
-	return clip(inert.Markdown(oneLine(fmt.Sprintf("- **%s** `%s`: %s", f.Severity, place, f.Message))), maxItemRunes)
+	return clip(inert.Markdown(textutil.OneLine(fmt.Sprintf("- **%s** `%s`: %s", f.Severity, place, f.Message))), maxItemRunes)
 }
 
 // draft returns the one review that carries the findings, and the marker that is its own.
@@ -61,10 +62,7 @@ func draft(head string, findings []judged) (review *github.PullRequestReviewRequ
 }
 
 func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
+	return fmt.Sprintf("%d %s", n, textutil.Plural(n, noun, noun+"s"))
 }
 
 func clip(text string, limit int) string {

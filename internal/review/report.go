@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/forgerig/forgerig/internal/inert"
+	"github.com/forgerig/forgerig/internal/textutil"
 )
 
 // The states in which a review ends, apart from "failed (exit N)".
@@ -68,7 +69,7 @@ func (r *Review) summary(state string, failure error) string {
 		blocks = append(blocks, inert.Markdown(line))
 	}
 	if failure != nil {
-		blocks = append(blocks, clip(inert.Markdown("Failed: "+oneLine(failure.Error())), maxItemRunes))
+		blocks = append(blocks, clip(inert.Markdown("Failed: "+textutil.OneLine(failure.Error())), maxItemRunes))
 	}
 	var items []string
 	for _, f := range r.findings[:min(len(r.findings), maxListed)] {

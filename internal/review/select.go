@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/forgerig/forgerig/internal/textutil"
 )
 
 // maxUnanchored keeps the summary within what GitHub takes as a review's body.
@@ -39,7 +41,7 @@ func selectFindings(findings []finding, lines anchors) []judged {
 		if !anchored {
 			j.Fate, at = fateSummary, anchor{occurrence: -int(f.Line) - 1}
 		}
-		j.ID = digest(f.File, at.text, fmt.Sprint(at.occurrence), strings.ToLower(oneLine(f.Message)))
+		j.ID = digest(f.File, at.text, fmt.Sprint(at.occurrence), strings.ToLower(textutil.OneLine(f.Message)))
 		if seen[j.ID] {
 			continue
 		}
@@ -60,5 +62,3 @@ func digest(parts ...string) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
 	return fmt.Sprintf("%x", sum[:12])
 }
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

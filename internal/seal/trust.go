@@ -10,6 +10,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/forgerig/forgerig/internal/textutil"
 )
 
 // Where distributions keep their trusted roots.
@@ -53,7 +55,7 @@ func (t *trust) folder() map[string][]byte {
 func subjectHash(subject pkix.Name) (uint32, error) {
 	digest := sha1.New()
 	for _, part := range subject.Names {
-		text := strings.ToLower(strings.Join(strings.Fields(fmt.Sprint(part.Value)), " "))
+		text := strings.ToLower(textutil.OneLine(fmt.Sprint(part.Value)))
 		part.Value = asn1.RawValue{Tag: asn1.TagUTF8String, Bytes: []byte(text)}
 		encoded, err := asn1.Marshal(pkix.RelativeDistinguishedNameSET{part})
 		if err != nil {

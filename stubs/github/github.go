@@ -16,6 +16,7 @@ import (
 
 	"github.com/forgerig/forgerig/fixtures"
 	"github.com/forgerig/forgerig/internal/suggest"
+	"github.com/forgerig/forgerig/internal/textutil"
 	"github.com/forgerig/forgerig/ledger"
 	"github.com/forgerig/forgerig/stubs"
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
@@ -134,7 +135,7 @@ func (s *Stub) Env() (env []string, err error) {
 		if i == 0 {
 			env = append(env, "GITHUB_TOKEN="+token, "GH_TOKEN="+token)
 		}
-		env = append(env, "FORGERIG_TOKEN_"+strings.ToUpper(strings.ReplaceAll(user, "-", "_"))+"="+token)
+		env = append(env, "FORGERIG_TOKEN_"+textutil.EnvName(user)+"="+token)
 	}
 	if len(s.forge.Apps) == 0 {
 		return env, nil

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 
 	"github.com/forgerig/forgerig/fixtures"
+	"github.com/forgerig/forgerig/internal/textutil"
 	"github.com/forgerig/forgerig/ledger"
 )
 
@@ -55,7 +56,7 @@ func (g *google) writeCredentials() ([]string, error) {
 		if err := g.writeCredential(path, account, i-1); err != nil {
 			return nil, fmt.Errorf("write the Google credentials of %q: %w", account, err)
 		}
-		env = append(env, "FORGERIG_GOOGLE_CREDENTIALS_"+envName(account)+"="+path)
+		env = append(env, "FORGERIG_GOOGLE_CREDENTIALS_"+textutil.EnvName(account)+"="+path)
 		if i <= 1 {
 			defaultPath = path
 		}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/forgerig/forgerig/fixtures"
+	"github.com/forgerig/forgerig/internal/httpkit"
 	"github.com/forgerig/forgerig/internal/jsonsize"
 	"github.com/forgerig/forgerig/ledger"
 	"github.com/forgerig/forgerig/stubs"
@@ -139,7 +140,7 @@ func (g *google) authorize(r *http.Request) (grant, error) {
 func googleParams(r *http.Request) url.Values {
 	params := form(r)
 	var fields map[string]string
-	if body := stubs.Body(r); hasContentType(r, "application/json") && jsonsize.Check(body) == nil && json.Unmarshal(body, &fields) == nil {
+	if body := stubs.Body(r); httpkit.MediaType(r.Header) == "application/json" && jsonsize.Check(body) == nil && json.Unmarshal(body, &fields) == nil {
 		for name, value := range fields {
 			params.Set(name, value)
 		}

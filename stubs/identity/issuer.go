@@ -14,6 +14,7 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/forgerig/forgerig/fixtures"
+	"github.com/forgerig/forgerig/internal/textutil"
 	"github.com/forgerig/forgerig/ledger"
 	"github.com/forgerig/forgerig/stubs"
 )
@@ -71,7 +72,7 @@ func (i *issuer) env() []string {
 		"OPENSHELL_OIDC_CLIENT_SECRET=" + first.Secret,
 	}
 	for _, client := range i.clients {
-		env = append(env, "FORGERIG_OIDC_SECRET_"+envName(client.ID)+"="+client.Secret)
+		env = append(env, "FORGERIG_OIDC_SECRET_"+textutil.EnvName(client.ID)+"="+client.Secret)
 	}
 	return env
 }

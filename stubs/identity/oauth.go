@@ -4,8 +4,8 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"strings"
 
+	"github.com/forgerig/forgerig/internal/httpkit"
 	"github.com/forgerig/forgerig/ledger"
 	"github.com/forgerig/forgerig/stubs"
 )
@@ -43,7 +43,7 @@ func refuse(w http.ResponseWriter, r *http.Request, err error) {
 	}
 	note := &ledger.EntryOf(r.Context()).Note
 	note.Rule, note.Hint, note.Check = refused.rule, refused.hint, refused.check
-	writeJSON(w, refused.status, refused)
+	writeUncached(w, refused.status, refused)
 }
 
 type tokenResponse struct {
@@ -53,13 +53,9 @@ type tokenResponse struct {
 	Scope       string `json:"scope,omitempty"`
 }
 
-func hasContentType(r *http.Request, mediaType string) bool {
-	return strings.HasPrefix(strings.ToLower(r.Header.Get("Content-Type")), mediaType)
-}
-
 // form returns the parameters of a request, which must be sent as a form.
 func form(r *http.Request) url.Values {
-	if !hasContentType(r, "application/x-www-form-urlencoded") {
+	if httpkit.MediaType(r.Header) != "application/x-www-form-urlencoded" {
 		return url.Values{}
 	}
 	values, _ := url.ParseQuery(string(stubs.Body(r))) // a malformed pair is then a missing parameter

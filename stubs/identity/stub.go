@@ -2,12 +2,12 @@
 package identity
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 
+	"github.com/forgerig/forgerig/internal/httpkit"
 	"github.com/forgerig/forgerig/internal/suggest"
 	"github.com/forgerig/forgerig/ledger"
 	"github.com/forgerig/forgerig/stubs"
@@ -73,7 +73,7 @@ func (s *Stub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, r, err)
 		return
 	}
-	writeJSON(w, http.StatusOK, body)
+	writeUncached(w, http.StatusOK, body)
 }
 
 func (s *Stub) serve(r *http.Request) (any, error) {
@@ -139,12 +139,7 @@ func (s *Stub) Env() ([]string, error) {
 	return slices.Concat(env, s.issuer.env()), err
 }
 
-// envName turns an account's name into the end of a variable's.
-func envName(name string) string { return strings.ToUpper(strings.ReplaceAll(name, "-", "_")) }
-
-func writeJSON(w http.ResponseWriter, status int, body any) {
-	w.Header().Set("Content-Type", "application/json; charset=utf-8")
+func writeUncached(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Cache-Control", "no-store")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // nothing can be done for a client that has left
+	httpkit.WriteJSON(w, status, body)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/forgerig/forgerig/fixtures"
+	"github.com/forgerig/forgerig/internal/httpkit"
 	"github.com/forgerig/forgerig/stubs/identity"
 )
 
@@ -16,14 +17,6 @@ const (
 	expectedOAuth = "Expected OAuth 2 access token, login cookie or other valid authentication credential. " +
 		"See https://developers.google.com/identity/sign-in/web/devconsole-project."
 )
-
-func (q *request) bearer() string {
-	scheme, token, _ := strings.Cut(q.r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return ""
-	}
-	return strings.TrimSpace(token)
-}
 
 func (q *request) googleKey() string {
 	return cmp.Or(q.r.Header.Get("X-Goog-Api-Key"), q.r.URL.Query().Get("key"))
@@ -52,7 +45,7 @@ func unauthorized(rule, message string) *refusal {
 }
 
 func (q *request) checkOpenAIKey() *refusal {
-	switch q.bearer() {
+	switch httpkit.Bearer(q.r) {
 	case q.keys.OpenAI:
 		return nil
 	case "":
@@ -66,9 +59,9 @@ func (q *request) checkOpenAIKey() *refusal {
 func (q *request) checkAnthropicKey() *refusal {
 	key := q.r.Header.Get("X-Api-Key")
 	switch {
-	case cmp.Or(key, q.bearer()) == q.keys.Anthropic:
+	case cmp.Or(key, httpkit.Bearer(q.r)) == q.keys.Anthropic:
 		return nil
-	case key != "" || q.bearer() != "":
+	case key != "" || httpkit.Bearer(q.r) != "":
 		return unauthorized(ruleBadCredential, "invalid x-api-key").because("send $ANTHROPIC_API_KEY")
 	}
 	return unauthorized(ruleNoCredential, "x-api-key header is required")
@@ -77,7 +70,7 @@ func (q *request) checkAnthropicKey() *refusal {
 func (q *request) checkGeminiKey() *refusal {
 	key := q.googleKey()
 	if strings.Contains(q.r.URL.Path, "/openai/") {
-		key = q.bearer()
+		key = httpkit.Bearer(q.r)
 	}
 	switch {
 	case key == q.keys.Gemini:
@@ -85,7 +78,7 @@ func (q *request) checkGeminiKey() *refusal {
 	case key != "":
 		return invalid(ruleBadCredential, "API key not valid. Please pass a valid API key.").because("send $GEMINI_API_KEY").
 			withReason("API_KEY_INVALID", "googleapis.com", map[string]string{"service": geminiHost})
-	case q.bearer() != "":
+	case httpkit.Bearer(q.r) != "":
 		return badGoogleToken("ACCESS_TOKEN_TYPE_UNSUPPORTED").because("send $GEMINI_API_KEY in x-goog-api-key")
 	}
 	return invalid(ruleNoCredential, "Method doesn't allow unregistered callers (callers without established identity). "+
@@ -93,7 +86,7 @@ func (q *request) checkGeminiKey() *refusal {
 }
 
 func (q *request) googleAccount() (string, *refusal) {
-	bearer := q.bearer()
+	bearer := httpkit.Bearer(q.r)
 	switch {
 	case bearer == q.keys.Vertex:
 		return fixtures.GoogleUser, nil
@@ -132,7 +125,7 @@ func (q *request) expireToken() *refusal {
 	if _, refused := q.authenticate(); q.provider != vertex || refused != nil {
 		return nil
 	}
-	q.expired.Store(q.bearer(), true)
+	q.expired.Store(httpkit.Bearer(q.r), true)
 	return expiredGoogleToken()
 }
 

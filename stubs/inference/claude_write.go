@@ -3,6 +3,8 @@ package inference
 import (
 	"encoding/json"
 	"strings"
+
+	"github.com/forgerig/forgerig/internal/plainjson"
 )
 
 type claudeMessage struct {
@@ -60,7 +62,7 @@ var noArguments = json.RawMessage("{}")
 func newClaudeMessage(q *request, r *reply) *claudeMessage {
 	m := &claudeMessage{
 		ID: "msg_" + r.id, Type: "message", Role: "assistant", Model: strings.Replace(q.model, "@", "-", 1), Content: []claudeBlock{},
-		claudeStop: claudeStop{&claudeFinishes[r.finish], orNull(r.stop)},
+		claudeStop: claudeStop{&claudeFinishes[r.finish], plainjson.OrNull(r.stop)},
 		Usage:      claudeUsage{Input: r.input, Output: r.outputTokens()},
 	}
 	if thinking := q.body.Get("thinking"); r.thought != "" && thinking.Set() && thinking.Get("type").Str != "disabled" {

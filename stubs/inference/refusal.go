@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/forgerig/forgerig/internal/plainjson"
 	"github.com/forgerig/forgerig/ledger"
 )
 
@@ -120,15 +121,8 @@ func newOpenAIError(r *refusal) (body openAIError) {
 		kind = "server_error"
 	}
 	body.Error.Message, body.Error.Type = r.message, cmp.Or(r.kind, kind)
-	body.Error.Param, body.Error.Code = orNull(r.param), orNull(r.code)
+	body.Error.Param, body.Error.Code = plainjson.OrNull(r.param), plainjson.OrNull(r.code)
 	return body
-}
-
-func orNull(text string) *string {
-	if text == "" {
-		return nil
-	}
-	return &text
 }
 
 type claudeError struct {

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/forgerig/forgerig/internal/textutil"
 )
 
 // reply is what the model answers, in any dialect.
@@ -74,7 +76,7 @@ func (r *reply) stopAt(stops []string) {
 func (r *reply) limit(tokens int) {
 	r.finish, r.stop = finishLength, ""
 	spend := func(text string) string {
-		text = head(text, max(tokens, 0)*bytesPerToken)
+		text = textutil.Head(text, max(tokens, 0)*bytesPerToken)
 		tokens -= tokensIn(len(text))
 		return text
 	}
@@ -92,24 +94,13 @@ func (r *reply) limit(tokens int) {
 	}
 }
 
-// head returns at most the first n bytes of text, without splitting a character.
-func head(text string, n int) string {
-	if n >= len(text) {
-		return text
-	}
-	for n > 0 && !utf8.RuneStart(text[n]) {
-		n--
-	}
-	return text[:n]
-}
-
 // pieces splits text for a stream. Even a short text comes in two, so that a client must join them.
 func pieces(text string) []string {
 	const usual, most = 24, 256
 	size := max(utf8.UTFMax, min(usual, (len(text)+1)/2), len(text)/most)
 	all := make([]string, 0, len(text)/size+2)
 	for text != "" {
-		piece := head(text, size)
+		piece := textutil.Head(text, size)
 		if piece == "" {
 			piece = text
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/forgerig/forgerig/fixtures"
+	"github.com/forgerig/forgerig/internal/httpkit"
 	"github.com/forgerig/forgerig/internal/suggest"
 	"github.com/forgerig/forgerig/ledger"
 )
@@ -109,7 +110,7 @@ func (q *request) credentialProvider() provider {
 	switch {
 	case q.r.Header["X-Api-Key"] != nil || q.r.Header["Anthropic-Version"] != nil:
 		return anthropic
-	case q.bearer() == "" && q.googleKey() != "":
+	case httpkit.Bearer(q.r) == "" && q.googleKey() != "":
 		return gemini
 	}
 	return openAI

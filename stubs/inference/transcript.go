@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+
+	"github.com/forgerig/forgerig/internal/textutil"
 )
 
 // Limits on what a failure shows of a conversation.
@@ -41,7 +43,7 @@ func excerpt(text string, at int) string {
 	start := max(strings.LastIndexFunc(text[:at], between), 0)
 	shown := text[start:]
 	if len(shown) > shownBytes {
-		shown = shown[:max(strings.LastIndexFunc(head(shown, shownBytes), between), 0)]
+		shown = shown[:max(strings.LastIndexFunc(textutil.Head(shown, shownBytes), between), 0)]
 	}
 	if len(shown) < len(text) {
 		return fmt.Sprintf("%q (of %d bytes)", shown, len(text))

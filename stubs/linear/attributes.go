@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/forgerig/forgerig/stubs/internal/graphql"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 func (r *record) attribute(_ session, key string) any {
@@ -158,5 +159,5 @@ func (st *state) has(i *issue) bool         { return i.state == st }
 func (i *issue) hasChild(other *issue) bool { return other.parent == i }
 
 func issuesOf[T any](s session, owner T, has func(T, *issue) bool) []*issue {
-	return graphql.Where(s.issues, func(i *issue) bool { return has(owner, i) })
+	return lists.Where(s.issues, func(i *issue) bool { return has(owner, i) })
 }

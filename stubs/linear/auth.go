@@ -2,7 +2,6 @@ package linear
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"net/http"
 	"net/url"
@@ -10,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/forgerig/forgerig/internal/httpkit"
 	"github.com/forgerig/forgerig/ledger"
 	"github.com/forgerig/forgerig/stubs"
 )
@@ -30,11 +30,7 @@ type credential struct {
 
 // presented returns the request's credential, without a scheme.
 func presented(r *http.Request) string {
-	value := r.Header.Get("Authorization")
-	if scheme, token, _ := strings.Cut(value, " "); strings.EqualFold(scheme, "bearer") {
-		return token
-	}
-	return value
+	return cmp.Or(httpkit.Bearer(r), r.Header.Get("Authorization"))
 }
 
 func (s *Stub) authenticate(r *http.Request) (*credential, *apiError) {
@@ -98,21 +94,19 @@ func (s *Stub) serveToken(w http.ResponseWriter, r *http.Request) {
 		refusal.write(w, r)
 		return
 	}
-	body, _ := json.Marshal(tokenResponse{s.mint(scopes), "Bearer", int(tokenLifetime.Seconds()), strings.Join(scopes, " ")})
-	writeJSON(w, http.StatusOK, body)
+	httpkit.WriteJSON(w, http.StatusOK, tokenResponse{s.mint(scopes), "Bearer", int(tokenLifetime.Seconds()), strings.Join(scopes, " ")})
 }
 
 func (e *oauthError) write(w http.ResponseWriter, r *http.Request) {
 	entry := ledger.EntryOf(r.Context())
 	entry.Rule, entry.Hint = ruleOAuth, e.Description
-	body, _ := json.Marshal(e)
-	writeJSON(w, http.StatusBadRequest, body)
+	httpkit.WriteJSON(w, http.StatusBadRequest, e)
 }
 
 func (s *Stub) checkGrant(r *http.Request, grant string, scopes []string) *oauthError {
 	enabled := s.config.World.Linear.App.ClientCredentials
 	switch {
-	case mediaType(r) != "application/x-www-form-urlencoded":
+	case httpkit.MediaType(r.Header) != "application/x-www-form-urlencoded":
 		return &oauthError{"invalid_request", "Invalid request: content must be application/x-www-form-urlencoded"}
 	case grant != "client_credentials":
 		return &oauthError{"unsupported_grant_type", "Unsupported grant type: `grant_type` is invalid"}
@@ -149,7 +143,7 @@ func (s *Stub) serveRevoke(w http.ResponseWriter, r *http.Request) {
 		(&oauthError{"invalid_token", "Unable to revoke token"}).write(w, r)
 		return
 	}
-	writeJSON(w, http.StatusOK, []byte(`{"success":true}`))
+	httpkit.WriteEncoded(w, http.StatusOK, []byte(`{"success":true}`))
 }
 
 // revoke ends a minted token, and reports whether there was one.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/forgerig/forgerig/stubs/internal/graphql"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 type commentCreateInput struct {
@@ -76,11 +77,11 @@ func (s session) deleteComment(id string) (*comment, error) {
 	}
 	for _, gone := range append(c.replies(), c) {
 		remove(s.workspace, &s.comments, gone)
-		c.issue.comments = without(c.issue.comments, gone)
+		c.issue.comments = lists.Without(c.issue.comments, gone)
 	}
 	return c, nil
 }
 
 func (c *comment) replies() []*comment {
-	return graphql.Where(c.issue.comments, func(other *comment) bool { return other.parent == c })
+	return lists.Where(c.issue.comments, func(other *comment) bool { return other.parent == c })
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 
+	"github.com/forgerig/forgerig/internal/httpkit"
 	"github.com/forgerig/forgerig/ledger"
 	"github.com/forgerig/forgerig/stubs/internal/graphql"
 )
@@ -149,11 +150,5 @@ func respond(w http.ResponseWriter, r *http.Request, data []byte, errs []*apiErr
 			first.Extensions.HTTP = &httpExtension{Status: status}
 		}
 	}
-	writeJSON(w, status, append(graphql.Envelope(data, errs), '\n'))
-}
-
-func writeJSON(w http.ResponseWriter, status int, body []byte) {
-	w.Header().Set("Content-Type", "application/json; charset=utf-8")
-	w.WriteHeader(status)
-	_, _ = w.Write(body) // nothing can be done for a client that has left
+	httpkit.WriteEncoded(w, status, append(graphql.Envelope(data, errs), '\n'))
 }

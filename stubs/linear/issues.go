@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/forgerig/forgerig/stubs/internal/graphql"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // issueFields is what both creating and updating an issue can set.
@@ -97,7 +98,7 @@ func (w *workspace) changeTeam(i *issue, id *string) error {
 	if err != nil || t == i.team {
 		return err
 	}
-	i.team, i.labels = t, graphql.Where(i.labels, func(l *label) bool { return l.team == nil })
+	i.team, i.labels = t, lists.Where(i.labels, func(l *label) bool { return l.team == nil })
 	w.moveTo(i, cmp.Or(w.firstState(t, i.state.kind), w.stateForNewIssue(t)))
 	return nil
 }
@@ -190,7 +191,7 @@ func (w *workspace) addLabels(i *issue, property string, ids []string) error {
 		if l.team != nil && l.team != i.team {
 			return inputError(ruleInvalidInput, "labelIds for incorrect team", "The label '"+l.name+"' is not associated with the same team as the issue.")
 		}
-		i.labels = append(without(i.labels, l), l)
+		i.labels = append(lists.Without(i.labels, l), l)
 	}
 	return nil
 }
@@ -201,7 +202,7 @@ func (w *workspace) relabel(i *issue, in issueUpdateInput) error {
 		if err != nil {
 			return err
 		}
-		i.labels = without(i.labels, l)
+		i.labels = lists.Without(i.labels, l)
 	}
 	return w.addLabels(i, "addedLabelIds", in.AddedLabelIDs)
 }

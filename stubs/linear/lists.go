@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/forgerig/forgerig/stubs/internal/graphql"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // listArgs is what any connection takes.
@@ -48,7 +49,7 @@ func listWhere[T any, E entity](o graphql.Object[session, T], name string, items
 			return order.PaginateWhere(items(s, source), keep, a.Page)
 		}
 		order.Key = func(e E) graphql.Key { return graphql.Key{ID: e.base().updated} }
-		return order.Paginate(order.Sorted(graphql.Where(items(s, source), keep)), a.Page)
+		return order.Paginate(order.Sorted(lists.Where(items(s, source), keep)), a.Page)
 	})
 }
 

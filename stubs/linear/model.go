@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/forgerig/forgerig/stubs/internal/graphql"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // workspace is all of the stub's Linear data. Its lists are in order of creation.
@@ -198,15 +199,11 @@ func remove[T interface {
 	comparable
 }](w *workspace, list *[]T, e T) {
 	delete(w.byID, e.base().id)
-	*list = without(*list, e)
+	*list = lists.Without(*list, e)
 	w.changes++
 }
 
 func (w *workspace) touch(r *record) {
 	w.changes++
 	r.updatedAt, r.updated = w.now(), w.changes
-}
-
-func without[T comparable](items []T, unwanted T) []T {
-	return graphql.Where(items, func(item T) bool { return item != unwanted })
 }

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/forgerig/forgerig/stubs/internal/graphql"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // object registers a type with the fields that every entity has.
@@ -92,9 +93,9 @@ func defineTeam(r *graphql.Resolvers) {
 	o.Ask("triageEnabled", func(s session, t *team) any { return s.firstState(t, "triage") != nil })
 	o.Ask("viewerMembership", func(s session, t *team) any { return byID{uuidOf(t.id + s.user.id)} })
 	graphql.WithArgs(o, "issueCount", func(s session, t *team, a struct{ IncludeArchived bool }) (any, error) {
-		return len(graphql.Where(s.issues, func(i *issue) bool { return t.has(i) && (a.IncludeArchived || !i.archived()) })), nil
+		return len(lists.Where(s.issues, func(i *issue) bool { return t.has(i) && (a.IncludeArchived || !i.archived()) })), nil
 	})
-	list(o, "members", func(s session, _ *team) []*user { return without(s.users, s.app) })
+	list(o, "members", func(s session, _ *team) []*user { return lists.Without(s.users, s.app) })
 	list(o, "states", func(s session, t *team) []*state { return s.statesOf(t) })
 	list(o, "labels", func(s session, t *team) []*label { return s.labelsFor(t) })
 	listIssues(o, "issues", (*team).has)

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/forgerig/forgerig/fixtures"
-	"github.com/forgerig/forgerig/stubs/internal/graphql"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 const defaultColor = "#bec2c8"
@@ -49,26 +49,18 @@ func (w *workspace) seedTeam(fixture fixtures.LinearTeam) {
 }
 
 func (w *workspace) seedIssue(t *team, fixture fixtures.LinearIssue) {
-	named := func(name string) *user { return first(w.users, func(u *user) bool { return u.name == name }) }
+	named := func(name string) *user { return lists.First(w.users, func(u *user) bool { return u.name == name }) }
 	i := &issue{
 		author: author{user: named(fixture.Author)}, team: t,
 		title: fixture.Title, assignee: named(fixture.Assignee), priority: fixture.Priority,
-		labels: graphql.Where(w.labelsFor(t), func(l *label) bool { return slices.Contains(fixture.Labels, l.name) }),
+		labels: lists.Where(w.labelsFor(t), func(l *label) bool { return slices.Contains(fixture.Labels, l.name) }),
 	}
 	if fixture.Description != "" {
 		i.description = &fixture.Description
 	}
-	w.moveTo(i, cmp.Or(first(w.statesOf(t), func(s *state) bool { return s.name == fixture.State }), w.stateForNewIssue(t)))
+	w.moveTo(i, cmp.Or(lists.First(w.statesOf(t), func(s *state) bool { return s.name == fixture.State }), w.stateForNewIssue(t)))
 	w.number(insert(w, &w.issues, i, nil))
 	for _, c := range fixture.Comments {
 		w.addComment(&comment{author: author{user: named(c.Author)}, issue: i, body: c.Body}, nil)
 	}
-}
-
-// first returns the first item that passes a test, or nil.
-func first[T any](items []*T, test func(*T) bool) *T {
-	if at := slices.IndexFunc(items, test); at >= 0 {
-		return items[at]
-	}
-	return nil
 }

@@ -2,10 +2,10 @@ package linear
 
 import (
 	"errors"
-	"mime"
 	"net/http"
 	"strings"
 
+	"github.com/forgerig/forgerig/internal/httpkit"
 	"github.com/forgerig/forgerig/stubs"
 	"github.com/forgerig/forgerig/stubs/internal/graphql"
 )
@@ -16,13 +16,8 @@ type session struct {
 	*credential
 }
 
-func mediaType(r *http.Request) string {
-	name, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
-	return name
-}
-
 func readRequest(r *http.Request) (request graphql.Request, err error) {
-	if mediaType(r) != "application/json" {
+	if httpkit.MediaType(r.Header) != "application/json" {
 		return request, errors.New("POST body missing, invalid Content-Type, or JSON object has no keys.") //nolint:revive,staticcheck // Linear's wording
 	}
 	if request, err = graphql.ParseRequest(stubs.Body(r)); err == nil && request.Query == "" {

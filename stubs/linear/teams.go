@@ -7,22 +7,23 @@ import (
 
 	"github.com/forgerig/forgerig/fixtures"
 	"github.com/forgerig/forgerig/stubs/internal/graphql"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 func (w *workspace) statesOf(t *team) []*state {
-	return graphql.Where(w.states, func(s *state) bool { return s.team == t })
+	return lists.Where(w.states, func(s *state) bool { return s.team == t })
 }
 
 // labelsFor returns the labels that a team's issues can carry: its own and the workspace's.
 func (w *workspace) labelsFor(t *team) []*label {
-	return graphql.Where(w.labels, func(l *label) bool { return l.team == nil || l.team == t })
+	return lists.Where(w.labels, func(l *label) bool { return l.team == nil || l.team == t })
 }
 
 // firstState returns the team's first state of a type, or of any if the type is empty. It may be nil.
 func (w *workspace) firstState(t *team, kind string) *state {
 	states := w.statesOf(t)
 	slices.SortStableFunc(states, func(a, b *state) int { return cmp.Compare(a.position, b.position) })
-	return first(states, func(s *state) bool { return !s.archived() && (kind == "" || s.kind == kind) })
+	return lists.First(states, func(s *state) bool { return !s.archived() && (kind == "" || s.kind == kind) })
 }
 
 func (w *workspace) defaultState(t *team) *state {
@@ -118,7 +119,7 @@ func (w *workspace) deleteLabel(id string) (*label, error) {
 		return nil, err
 	}
 	for _, i := range w.issues {
-		i.labels = without(i.labels, l)
+		i.labels = lists.Without(i.labels, l)
 	}
 	remove(w, &w.labels, l)
 	return l, nil

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/forgerig/forgerig/internal/textutil"
 )
 
 // Transcript is what the agent said in a run that finished.
@@ -94,7 +96,7 @@ func checkTool(part Part) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("the tool %q failed: %.300s", part.Tool, strings.Join(strings.Fields(output), " "))
+	return fmt.Errorf("the tool %q failed: %.300s", part.Tool, textutil.OneLine(output))
 }
 
 func misplacedComment(output string) bool {

@@ -3,6 +3,8 @@ package page
 import (
 	"fmt"
 	"strings"
+
+	"github.com/forgerig/forgerig/internal/textutil"
 )
 
 // language is "ko", or else English.
@@ -25,11 +27,7 @@ func (l language) text(english string) string {
 
 // count fills n into a phrase in which "(s)" marks the English plural.
 func (l language) count(n int, english string) string {
-	plural := "s"
-	if n == 1 {
-		plural = ""
-	}
-	return strings.NewReplacer("(s)", plural, "%d", fmt.Sprint(n)).Replace(l.text(english))
+	return strings.NewReplacer("(s)", textutil.Plural(n, "", "s"), "%d", fmt.Sprint(n)).Replace(l.text(english))
 }
 
 var korean = map[string]string{

@@ -11,6 +11,7 @@ import (
 
 	"github.com/forgerig/forgerig/internal/evidence/report"
 	"github.com/forgerig/forgerig/internal/evidence/triage"
+	"github.com/forgerig/forgerig/internal/textutil"
 )
 
 const (
@@ -77,7 +78,7 @@ func oneLine(text string, limit int) string {
 			return unicode.ReplacementChar
 		}
 		return r
-	}, strings.Join(strings.Fields(report.Clip(text, limit)), " "))
+	}, textutil.OneLine(report.Clip(text, limit)))
 }
 
 // Annotations returns the workflow commands that mark the failing lines which break the policy.

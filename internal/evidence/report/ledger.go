@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/forgerig/forgerig/internal/textutil"
 	"github.com/forgerig/forgerig/ledger"
 )
 
@@ -57,7 +58,7 @@ type Request struct {
 func (c *Case) Stabilise() {
 	c.Message, c.Log = Stable(c.Message, maxMessage), Stable(c.Log, maxLog)
 	if len(c.Script) > maxScript {
-		c.Script = strings.ToValidUTF8(c.Script[:maxScript], "") // from the end only, so that Line still holds
+		c.Script = textutil.Head(c.Script, maxScript) // from the end only, so that Line still holds
 	}
 	c.Findings = slices.Clone(c.Findings[:min(len(c.Findings), maxFindings)])
 	for i := range c.Findings {

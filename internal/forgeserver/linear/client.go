@@ -17,6 +17,7 @@ import (
 
 	"github.com/forgerig/forgerig/internal/forgeserver/provider"
 	"github.com/forgerig/forgerig/internal/retry"
+	"github.com/forgerig/forgerig/internal/textutil"
 )
 
 const (
@@ -140,7 +141,7 @@ func (p *Provider) call(ctx context.Context, query string, vars variables, out a
 	request, err := json.Marshal(struct {
 		Query     string    `json:"query"`
 		Variables variables `json:"variables"`
-	}{strings.Join(strings.Fields(query), " "), vars})
+	}{textutil.OneLine(query), vars})
 	if err != nil {
 		return err
 	}

@@ -4,13 +4,14 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"sync"
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
+
+	"github.com/forgerig/forgerig/internal/httpkit"
 )
 
 // CheckURL returns an error unless credentials can be sent to address in private: by https, or on loopback.
@@ -19,7 +20,7 @@ func CheckURL(address string) error {
 	if err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
 		return fmt.Errorf("%q is not an https URL", address)
 	}
-	if ip, _ := netip.ParseAddr(u.Hostname()); u.Scheme == "http" && !ip.IsLoopback() && u.Hostname() != "localhost" {
+	if u.Scheme == "http" && !httpkit.IsLoopback(u.Hostname()) {
 		return fmt.Errorf("%q would carry credentials in the clear; use https", address)
 	}
 	return nil

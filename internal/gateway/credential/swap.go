@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/base64"
 	"fmt"
-	"mime"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/forgerig/forgerig/internal/gateway/policy"
 	"github.com/forgerig/forgerig/internal/gateway/provider"
+	"github.com/forgerig/forgerig/internal/httpkit"
 )
 
 // Prefix starts every placeholder.
@@ -162,7 +162,7 @@ func (s *swap) body() []byte {
 		return body
 	}
 	var escape func(string) string
-	switch mediaType, _, _ := mime.ParseMediaType(s.request.Header.Get("Content-Type")); {
+	switch mediaType := httpkit.MediaType(s.request.Header); {
 	case !s.decision.RewritesBody() || len(body) > maxRewrittenBody:
 	case mediaType == "application/json":
 		escape = inJSON

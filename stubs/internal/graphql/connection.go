@@ -8,6 +8,8 @@ import (
 	"sort"
 	"strconv"
 	"strings"
+
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // Page is the arguments that every connection takes. Embed it in a resolver's own.
@@ -117,7 +119,7 @@ func (o Order[T]) PaginateWhere(items []T, keep func(T) bool, page Page) (*Conne
 	c := &Connection{
 		Nodes: make([]any, len(places)), Edges: make([]Edge, len(places)),
 		PageInfo:   PageInfo{HasPreviousPage: len(before) > 0, HasNextPage: len(after) > 0},
-		TotalCount: func() int { return len(Where(items, keep)) },
+		TotalCount: func() int { return len(lists.Where(items, keep)) },
 	}
 	for n, i := range places {
 		c.Nodes[n] = items[index(i)]
@@ -162,11 +164,6 @@ func (p Page) cut(kept sieve, from, to int) (places []int, start, end int) {
 		places, from = kept.last(*p.Last, from, to)
 	}
 	return places, from, to
-}
-
-// Where returns the items that pass a test, in a new slice.
-func Where[T any](items []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
 }
 
 // Paginate cuts a page from items by their position.

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/forgerig/forgerig/stubs/internal/graphql"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 const sdl = `
@@ -267,17 +268,17 @@ func TestPaginateWhere_AgreesWithFilteringFirst(t *testing.T) {
 		order := graphql.Order[int]{Key: numberKey, Descending: random.IntN(2) == 0}
 		items, mask, sign := order.Sorted(random.Perm(random.IntN(12))), random.Int(), 1
 		keep := func(n int) bool { return mask>>n&1 == 1 }
-		all := graphql.Where(items, keep)
+		all := lists.Where(items, keep)
 		if order.Descending {
 			slices.Reverse(all)
 			sign = -1
 		}
 		page, from, to := graphql.Page{First: maybe(5), Last: maybe(5)}, 0, len(all)
 		if after := maybe(12); after != nil {
-			page.After, from = cursorOf(*after), len(graphql.Where(all, func(n int) bool { return sign*n <= sign**after }))
+			page.After, from = cursorOf(*after), len(lists.Where(all, func(n int) bool { return sign*n <= sign**after }))
 		}
 		if before := maybe(12); before != nil {
-			page.Before, to = cursorOf(*before), max(from, len(graphql.Where(all, func(n int) bool { return sign*n < sign**before })))
+			page.Before, to = cursorOf(*before), max(from, len(lists.Where(all, func(n int) bool { return sign*n < sign**before })))
 		}
 		if page.First != nil {
 			to = min(to, from+*page.First)

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // The types of account.
@@ -42,7 +44,7 @@ type Team struct {
 
 // TeamNamed returns one of an organisation's teams by its slug, or nil.
 func (a *Account) TeamNamed(slug string) *Team {
-	return find(a.Teams, func(t *Team) bool { return strings.EqualFold(t.Slug, slug) })
+	return lists.First(a.Teams, func(t *Team) bool { return strings.EqualFold(t.Slug, slug) })
 }
 
 // HasMember reports whether a user belongs to the team.

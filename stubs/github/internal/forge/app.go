@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/forgerig/forgerig/certgen"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // App is a GitHub App.
@@ -51,7 +52,7 @@ func (i *Installation) Covers(repo *Repo) bool {
 
 // InstallationsOn returns the installations that reach a repository.
 func (f *Forge) InstallationsOn(repo *Repo) []*Installation {
-	return filter(f.Installations, func(i *Installation) bool { return i.Covers(repo) })
+	return lists.Where(f.Installations, func(i *Installation) bool { return i.Covers(repo) })
 }
 
 // AppBySlug returns an App, or nil.
@@ -84,7 +85,7 @@ func (f *Forge) Suspend(c *Caller, installation *Installation, suspended bool) {
 // Uninstall deletes an installation, and ends its tokens.
 func (f *Forge) Uninstall(c *Caller, installation *Installation) {
 	f.emit(InstallationChanged{c.change(nil, "deleted"), installation})
-	installation.Deleted, f.Installations = true, without(f.Installations, installation)
+	installation.Deleted, f.Installations = true, lists.Without(f.Installations, installation)
 	for _, stored := range f.tokens.Range {
 		if token, _ := stored.(*Token); token.Installation == installation {
 			token.End("belongs to an installation that was deleted")

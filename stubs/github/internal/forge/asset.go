@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 const maxAssets = 1000
@@ -26,7 +28,7 @@ type Asset struct {
 
 // AssetNamed returns one of the release's files, or nil.
 func (r *Release) AssetNamed(name string) *Asset {
-	return find(r.Assets, func(a *Asset) bool { return strings.EqualFold(a.Name, name) })
+	return lists.First(r.Assets, func(a *Asset) bool { return strings.EqualFold(a.Name, name) })
 }
 
 // Asset returns a release's file by its id.
@@ -84,7 +86,7 @@ func (f *Forge) DeleteAsset(c *Caller, asset *Asset) error {
 	if err := c.Require(asset.Release.Repo, NeedContentsWrite, RoleWrite); err != nil {
 		return err
 	}
-	asset.Release.Assets = without(asset.Release.Assets, asset)
+	asset.Release.Assets = lists.Without(asset.Release.Assets, asset)
 	f.forget(asset.Node)
 	return nil
 }

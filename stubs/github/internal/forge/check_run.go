@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"time"
+
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 const (
@@ -126,8 +128,8 @@ func (f *Forge) CreateCheckRun(c *Caller, repo *Repo, edit CheckRunEdit) (*Check
 		return nil, err
 	}
 	suite, _ := f.suiteOf(c.Account.App, repo, edit.HeadSHA)
-	if same := filter(suite.Runs, func(other *CheckRun) bool { return other.Name == edit.Name.Value }); len(same) >= maxRunsOfName {
-		suite.Runs = without(suite.Runs, same[0])
+	if same := lists.Where(suite.Runs, func(other *CheckRun) bool { return other.Name == edit.Name.Value }); len(same) >= maxRunsOfName {
+		suite.Runs = lists.Without(suite.Runs, same[0])
 		f.forget(same[0].Node)
 	}
 	run.Node, run.Suite = f.newNode("CR", run), suite

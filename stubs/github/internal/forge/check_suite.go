@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/forgerig/forgerig/stubs/github/internal/gitstore"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // The statuses of a check run or suite.
@@ -63,7 +64,7 @@ func (s *CheckSuite) Outcome() (status, conclusion string) {
 
 // Pulls returns the open pull requests at the suite's commit. As on GitHub, those from forks are left out.
 func (s *CheckSuite) Pulls() []*Pull {
-	return filter(s.Repo.Pulls, func(p *Pull) bool { return p.IsOpen() && p.HeadSHA == s.SHA && p.HeadRepo == s.Repo })
+	return lists.Where(s.Repo.Pulls, func(p *Pull) bool { return p.IsOpen() && p.HeadSHA == s.SHA && p.HeadRepo == s.Repo })
 }
 
 // CheckSuite returns a suite by its id.
@@ -104,7 +105,7 @@ func (r *Repo) checkHeadSHA(sha string) error {
 }
 
 func (f *Forge) suiteOf(app *App, repo *Repo, sha string) (suite *CheckSuite, created bool) {
-	if suite = find(repo.suites[sha], func(s *CheckSuite) bool { return s.App == app }); suite != nil {
+	if suite = lists.First(repo.suites[sha], func(s *CheckSuite) bool { return s.App == app }); suite != nil {
 		return suite, false
 	}
 	suite = &CheckSuite{Repo: repo, App: app, SHA: sha, CreatedAt: f.Now(), UpdatedAt: f.Now()}

@@ -2,8 +2,9 @@ package forge
 
 import (
 	"cmp"
-	"slices"
 	"time"
+
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // Invitation asks a user to become a collaborator. It gives no access until it is accepted.
@@ -52,7 +53,7 @@ func (f *Forge) AddCollaborator(c *Caller, repo *Repo, user *Account, roleName s
 		f.setRole(c, repo, user, role)
 		return nil, nil
 	}
-	invitation := find(f.Invitations, func(i *Invitation) bool { return i.Repo == repo && i.Invitee == user })
+	invitation := lists.First(f.Invitations, func(i *Invitation) bool { return i.Repo == repo && i.Invitee == user })
 	if invitation == nil {
 		invitation = &Invitation{Repo: repo, Invitee: user, Inviter: c.Account, CreatedAt: f.Now()}
 		invitation.Node = f.newNode("RI", invitation)
@@ -76,7 +77,7 @@ func (f *Forge) setRole(c *Caller, repo *Repo, user *Account, role Role) {
 	}
 	if !repo.IsCollaborator(user) {
 		for _, issue := range repo.Issues {
-			f.setAssignees(c, issue, without(slices.Clone(issue.Assignees), user))
+			f.setAssignees(c, issue, lists.Without(issue.Assignees, user))
 		}
 	}
 }
@@ -88,7 +89,7 @@ func (f *Forge) RemoveCollaborator(c *Caller, repo *Repo, user *Account) error {
 			return err
 		}
 	}
-	f.Invitations = filter(f.Invitations, func(i *Invitation) bool { return i.Repo != repo || i.Invitee != user && i.Inviter != user })
+	f.Invitations = lists.Where(f.Invitations, func(i *Invitation) bool { return i.Repo != repo || i.Invitee != user && i.Inviter != user })
 	f.setRole(c, repo, user, RoleNone)
 	return nil
 }
@@ -99,7 +100,7 @@ func (f *Forge) AnswerInvitation(c *Caller, id int64, accept bool) error {
 	if !ok || invitation.Invitee != c.Account || invitation.Repo.Deleted {
 		return NotFound("%s has no invitation %d", c.Login(), id)
 	}
-	if f.Invitations = without(f.Invitations, invitation); accept {
+	if f.Invitations = lists.Without(f.Invitations, invitation); accept {
 		f.setRole(c, invitation.Repo, c.Account, invitation.Role)
 	}
 	return nil
@@ -142,13 +143,13 @@ func (f *Forge) RemoveMember(c *Caller, org, user *Account) error {
 	case org.OwnedBy(user) && len(org.Owners) == 1:
 		return Refuse(KindForbidden, "last-owner", "You cannot remove the last owner of an organization.")
 	}
-	org.Members, org.Owners = without(org.Members, user), without(org.Owners, user)
-	org.PublicMembers = without(org.PublicMembers, user)
+	org.Members, org.Owners = lists.Without(org.Members, user), lists.Without(org.Owners, user)
+	org.PublicMembers = lists.Without(org.PublicMembers, user)
 	for _, team := range org.Teams {
-		team.Members = without(team.Members, user)
+		team.Members = lists.Without(team.Members, user)
 	}
 	f.emit(MembershipChanged{c.change(nil, "member_removed"), org, user})
-	for _, repo := range filter(f.Repos, func(r *Repo) bool { return r.Owner == org }) {
+	for _, repo := range lists.Where(f.Repos, func(r *Repo) bool { return r.Owner == org }) {
 		f.setRole(c, repo, user, RoleNone)
 	}
 	return nil
@@ -159,7 +160,7 @@ func (f *Forge) Publicize(c *Caller, org, user *Account, public bool) error {
 	if user != c.Account || !org.HasMember(user) {
 		return Refuse(KindForbidden, "role", "You can only publicize or conceal your own membership.")
 	}
-	if org.PublicMembers = without(org.PublicMembers, user); public {
+	if org.PublicMembers = lists.Without(org.PublicMembers, user); public {
 		org.PublicMembers = append(org.PublicMembers, user)
 	}
 	return nil

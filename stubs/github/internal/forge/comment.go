@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // MaxBody is the most characters in the body of an issue, a pull request, a review or a comment.
@@ -133,7 +135,7 @@ func (f *Forge) DeleteComment(c *Caller, comment *Comment) error {
 	if err := c.requireAuthorOr(RoleWrite, comment.Author, issue); err != nil {
 		return err
 	}
-	issue.Comments, issue.Repo.Comments = without(issue.Comments, comment), without(issue.Repo.Comments, comment)
+	issue.Comments, issue.Repo.Comments = lists.Without(issue.Comments, comment), lists.Without(issue.Repo.Comments, comment)
 	issue.Timeline = slices.DeleteFunc(issue.Timeline, func(e *IssueEvent) bool { return e.Subject == comment })
 	issue.UpdatedAt = f.Now()
 	f.forget(comment.Node)

@@ -3,6 +3,8 @@ package forge
 import (
 	"cmp"
 	"time"
+
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // CommitComment is a comment on a commit, outside any pull request.
@@ -50,7 +52,7 @@ func (r *Repo) CommitComment(id int64) (*CommitComment, error) {
 
 // CommentsOn returns the comments on a commit.
 func (r *Repo) CommentsOn(sha string) []*CommitComment {
-	return filter(r.CommitComments, func(c *CommitComment) bool { return c.CommitID == sha })
+	return lists.Where(r.CommitComments, func(c *CommitComment) bool { return c.CommitID == sha })
 }
 
 // CreateCommitComment adds a comment. Unlike a review comment, it is not checked against the diff.
@@ -85,7 +87,7 @@ func (f *Forge) EditCommitComment(c *Caller, comment *CommitComment, body string
 func (f *Forge) DeleteCommitComment(c *Caller, comment *CommitComment) error {
 	err := c.requireCommenter(comment)
 	if err == nil {
-		comment.Repo.CommitComments = without(comment.Repo.CommitComments, comment)
+		comment.Repo.CommitComments = lists.Without(comment.Repo.CommitComments, comment)
 		f.forget(comment.Node)
 	}
 	return err

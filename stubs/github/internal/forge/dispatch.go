@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/forgerig/forgerig/internal/yamldoc"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // What an App needs to list workflows, and to start one.
@@ -62,7 +63,7 @@ func (f *Forge) DispatchWorkflow(c *Caller, repo *Repo, id, ref string, inputs m
 		return 0, err
 	}
 	path := workflow.Path
-	names := filter([]string{ref, BranchPrefix + ref, TagPrefix + ref}, func(name string) bool { return repo.refs[name] != "" && !isPullRef(name) })
+	names := lists.Where([]string{ref, BranchPrefix + ref, TagPrefix + ref}, func(name string) bool { return repo.refs[name] != "" && !isPullRef(name) })
 	if names == nil {
 		return 0, Refuse(KindInvalid, "ref-missing", "No ref found for: "+ref).Because("the ref must be a branch or a tag")
 	}
@@ -144,7 +145,7 @@ func completeInputs(declared map[string]gjson.Result, given map[string]string) (
 	if len(given) > maxWorkflowInputs {
 		return nil, fmt.Sprintf("Invalid request.\n\nNo more than %d properties are allowed; %d were supplied.", maxWorkflowInputs, len(given))
 	}
-	if unknown := filter(slices.Sorted(maps.Keys(given)), func(name string) bool { return !declared[name].Exists() }); unknown != nil {
+	if unknown := lists.Where(slices.Sorted(maps.Keys(given)), func(name string) bool { return !declared[name].Exists() }); unknown != nil {
 		return nil, `Unexpected inputs provided: ["` + strings.Join(unknown, `", "`) + `"]`
 	}
 	inputs = map[string]string{}

@@ -16,7 +16,6 @@ package forge
 
 import (
 	"encoding/json"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -121,28 +120,4 @@ func (o Optional[T]) Or(fallback T) T {
 func (o *Optional[T]) UnmarshalJSON(data []byte) error {
 	o.Set = true
 	return json.Unmarshal(data, &o.Value)
-}
-
-// without returns the items other than one.
-func without[T comparable](items []T, item T) []T {
-	return slices.DeleteFunc(items, func(other T) bool { return other == item })
-}
-
-// find returns the first item that matches, or nil.
-func find[T any](items []*T, matches func(*T) bool) *T {
-	if i := slices.IndexFunc(items, matches); i >= 0 {
-		return items[i]
-	}
-	return nil
-}
-
-// filter returns a new list of the items that match.
-func filter[T any](items []T, matches func(T) bool) []T {
-	var kept []T
-	for _, item := range items {
-		if matches(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/forgerig/forgerig/stubs/github/internal/gitstore"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // gitState is embedded in Forge.
@@ -66,7 +67,7 @@ func (f *Forge) createGit(repo *Repo) error {
 
 // deleteGit closes the pull requests that come from a repository that is being deleted.
 func (f *Forge) deleteGit(c *Caller, repo *Repo) {
-	for _, pull := range filter(repo.proposals, (*Pull).IsOpen) {
+	for _, pull := range lists.Where(repo.proposals, (*Pull).IsOpen) {
 		if pull.Issue.Repo != repo {
 			f.closePull(c, pull)
 		}

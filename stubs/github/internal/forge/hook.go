@@ -11,6 +11,7 @@ import (
 	"github.com/forgerig/forgerig/internal/contract"
 	"github.com/forgerig/forgerig/internal/suggest"
 	"github.com/forgerig/forgerig/ledger"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // What an App needs for a repository's hooks.
@@ -114,12 +115,12 @@ func (c *Caller) requireHooks(repo *Repo, need Need) error {
 
 // RepoHooks returns a repository's hooks to a caller who meets the need.
 func (f *Forge) RepoHooks(c *Caller, repo *Repo, need Need) ([]*Hook, error) {
-	return filter(f.Hooks, func(h *Hook) bool { return h.Repo == repo }), c.requireHooks(repo, need)
+	return lists.Where(f.Hooks, func(h *Hook) bool { return h.Repo == repo }), c.requireHooks(repo, need)
 }
 
 // AppHook returns an App's hook.
 func (f *Forge) AppHook(app *App) (*Hook, error) {
-	if hook := find(f.Hooks, func(h *Hook) bool { return h.App == app }); hook != nil {
+	if hook := lists.First(f.Hooks, func(h *Hook) bool { return h.App == app }); hook != nil {
 		return hook, nil
 	}
 	return nil, NotFound("the App %s has no webhook in the world", app.Slug)
@@ -165,7 +166,7 @@ func (f *Forge) checkHook(hook *Hook, settings HookSettings) error {
 	}
 	known := slices.Concat(contract.Subscribable(false), strings.Fields(contract.UnsentEvents), []string{"ping", contract.AnyEvent})
 	for _, event := range settings.Events {
-		rivals := filter(f.Hooks, func(h *Hook) bool {
+		rivals := lists.Where(f.Hooks, func(h *Hook) bool {
 			return h != hook && h.Repo == hook.Repo && (h.Subscribes(event) || event == contract.AnyEvent)
 		})
 		switch {
@@ -182,7 +183,7 @@ func (f *Forge) checkHook(hook *Hook, settings HookSettings) error {
 
 // DeleteHook removes a hook that the caller got for writing.
 func (f *Forge) DeleteHook(hook *Hook) {
-	f.Hooks = without(f.Hooks, hook)
+	f.Hooks = lists.Without(f.Hooks, hook)
 	f.forget(hook.Node)
 }
 

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // The states of an issue or a milestone.
@@ -80,7 +82,7 @@ func (c *Caller) Timeline(issue *Issue) (events []*IssueEvent) {
 			events = append(events, &IssueEvent{Issue: issue, Event: "committed", CreatedAt: commit.Committer.When, Subject: commit})
 		}
 	}
-	return append(events, filter(issue.Timeline, func(e *IssueEvent) bool {
+	return append(events, lists.Where(issue.Timeline, func(e *IssueEvent) bool {
 		source, refers := e.Subject.(*Issue)
 		return !refers || c.Reads(source)
 	})...)

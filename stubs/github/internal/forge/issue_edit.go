@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 const (
@@ -43,7 +45,7 @@ func (f *Forge) checkTriage(c *Caller, issue *Issue, edit *IssueEdit) error {
 	invalid := func(field, value string) *Error {
 		return Invalid(field+"-invalid", FieldError{Value: value, Resource: "Issue", Field: field, Code: "invalid"})
 	}
-	if outsiders := filter(edit.Assignees.Value, func(login string) bool { return !issue.CanBeAssigned(f.Account(login)) }); len(outsiders) > 0 {
+	if outsiders := lists.Where(edit.Assignees.Value, func(login string) bool { return !issue.CanBeAssigned(f.Account(login)) }); len(outsiders) > 0 {
 		logins := strings.Join(outsiders, ", ")
 		err := invalid("assignees", logins).Because("%q is no collaborator of %s, and has no part in the conversation", outsiders[0], repo.FullName())
 		err.Fields[0].Message = "assignees " + logins + " cannot be assigned to this issue"
@@ -169,7 +171,7 @@ func (i *Issue) CanBeAssigned(account *Account) bool {
 // does nothing for a user who may not triage.
 func (f *Forge) AddAssignees(c *Caller, issue *Issue, logins []string) error {
 	wanted := slices.Clone(issue.Assignees)
-	for _, account := range filter(f.accountsNamed(logins), issue.CanBeAssigned) {
+	for _, account := range lists.Where(f.accountsNamed(logins), issue.CanBeAssigned) {
 		if !slices.Contains(wanted, account) && len(wanted) < maxAssignees {
 			wanted = append(wanted, account)
 		}
@@ -180,7 +182,7 @@ func (f *Forge) AddAssignees(c *Caller, issue *Issue, logins []string) error {
 // RemoveAssignees unassigns an issue.
 func (f *Forge) RemoveAssignees(c *Caller, issue *Issue, logins []string) error {
 	unwanted := f.accountsNamed(logins)
-	return f.assignIfAllowed(c, issue, filter(issue.Assignees, func(a *Account) bool { return !slices.Contains(unwanted, a) }))
+	return f.assignIfAllowed(c, issue, lists.Where(issue.Assignees, func(a *Account) bool { return !slices.Contains(unwanted, a) }))
 }
 
 func (f *Forge) assignIfAllowed(c *Caller, issue *Issue, wanted []*Account) error {

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
+
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 const maxJWTLifetime = 10 * time.Minute
@@ -67,7 +69,7 @@ func (f *Forge) issuer(claims jwt.MapClaims) (*App, error) {
 	if err != nil && !strings.HasPrefix(issuer, "Iv") {
 		return nil, unauthorized("jwt-issuer", "'Issuer' claim ('iss') must be an Integer").Because("iss is %q, which is neither an App id nor a client id", issuer)
 	}
-	if app := find(f.Apps, func(app *App) bool { return app.ID == id || app.ClientID == issuer }); app != nil {
+	if app := lists.First(f.Apps, func(app *App) bool { return app.ID == id || app.ClientID == issuer }); app != nil {
 		return app, nil
 	}
 	notFound := &Error{Kind: KindNotFound, Rule: "jwt-issuer", Message: "Integration not found", Docs: GeneralDocs}

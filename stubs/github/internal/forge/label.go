@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 const (
@@ -42,7 +44,7 @@ type LabelEdit struct {
 // LabelNamed returns a label by its name in any case, or nil.
 func (r *Repo) LabelNamed(name string) *Label {
 	name = strings.TrimSpace(name)
-	return find(r.Labels, func(l *Label) bool { return strings.EqualFold(l.Name, name) })
+	return lists.First(r.Labels, func(l *Label) bool { return strings.EqualFold(l.Name, name) })
 }
 
 // isOnlyEmoji reports whether text has nothing but pictographs, what joins and varies them, and spaces.
@@ -125,9 +127,9 @@ func (f *Forge) DeleteLabel(c *Caller, label *Label) error {
 		return err
 	}
 	for _, issue := range repo.Issues {
-		issue.Labels = without(issue.Labels, label)
+		issue.Labels = lists.Without(issue.Labels, label)
 	}
-	repo.Labels = without(repo.Labels, label)
+	repo.Labels = lists.Without(repo.Labels, label)
 	f.forget(label.Node)
 	f.emit(LabelChanged{c.change(repo, "deleted"), label})
 	return nil
@@ -156,7 +158,7 @@ func (f *Forge) RemoveLabel(c *Caller, issue *Issue, name string) error {
 	if !slices.Contains(issue.Labels, label) {
 		return Refuse(KindNotFound, "label-not-on-issue", "Label does not exist").Because("#%d has the labels %q", issue.Number, issue.LabelNames())
 	}
-	f.setLabels(c, issue, without(issue.LabelNames(), label.Name))
+	f.setLabels(c, issue, lists.Without(issue.LabelNames(), label.Name))
 	return nil
 }
 
@@ -203,7 +205,7 @@ func (f *Forge) setLabels(c *Caller, issue *Issue, names []string) {
 func replace[T comparable](list *[]T, wanted []T, added, removed string, report func(item T, action string)) {
 	for _, item := range slices.Clone(*list) {
 		if !slices.Contains(wanted, item) {
-			*list = without(*list, item)
+			*list = lists.Without(*list, item)
 			report(item, removed)
 		}
 	}

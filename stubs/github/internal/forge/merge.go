@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/forgerig/forgerig/stubs/github/internal/gitstore"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // The merge methods.
@@ -142,7 +143,7 @@ func (p *Pull) DefaultMessage(method string) (title, body string) {
 	if method == MethodSquash {
 		titleFrom, bodyFrom = repo.SquashMergeCommitTitle, repo.SquashMergeCommitMessage
 	}
-	own := filter(p.Commits, func(commit *gitstore.Commit) bool { return !commit.IsMerge() })
+	own := lists.Where(p.Commits, func(commit *gitstore.Commit) bool { return !commit.IsMerge() })
 	switch title = fmt.Sprintf("%s (#%d)", issue.Title, issue.Number); {
 	case titleFrom == "MERGE_MESSAGE":
 		title = fmt.Sprintf("Merge pull request #%d from %s/%s", issue.Number, p.HeadRepo.Owner.Login, p.HeadRef)
@@ -187,7 +188,7 @@ func (f *Forge) rebase(c *Caller, pull *Pull) (string, error) {
 func (f *Forge) markMerged(c *Caller, pull *Pull, sha string) {
 	pull.MergedAt, pull.MergedBy, pull.MergeCommit = f.Now(), c.Account, sha
 	pull.Issue.Repo.contributors[pull.Issue.Author] = true
-	f.autoMerges = without(f.autoMerges, pull)
+	f.autoMerges = lists.Without(f.autoMerges, pull)
 	f.record(c, pull.Issue, IssueEvent{Event: "merged", CommitID: sha})
 	f.setState(c, pull.Issue, StateClosed, "", "")
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 const asyncMergeLifetime = 24 * time.Hour
@@ -42,7 +44,7 @@ func (f *Forge) EnableAutoMerge(c *Caller, pull *Pull, options MergeOptions) err
 	}
 	options.SHA = ""
 	pull.AutoMerge = &AutoMerge{MergeOptions: options, EnabledBy: c.Account, EnabledAt: f.Now(), caller: Caller{Account: c.Account, Token: c.Token}}
-	f.autoMerges = append(without(f.autoMerges, pull), pull)
+	f.autoMerges = append(lists.Without(f.autoMerges, pull), pull)
 	f.record(c, pull.Issue, IssueEvent{Event: "auto_" + options.Method + "_enabled"})
 	f.emit(PullChanged{Change: c.change(repo, "auto_merge_enabled"), Pull: pull})
 	return nil
@@ -61,7 +63,7 @@ func (f *Forge) endAutoMerge(c *Caller, pull *Pull) {
 	if pull.AutoMerge == nil {
 		return
 	}
-	pull.AutoMerge, f.autoMerges = nil, without(f.autoMerges, pull)
+	pull.AutoMerge, f.autoMerges = nil, lists.Without(f.autoMerges, pull)
 	f.record(c, pull.Issue, IssueEvent{Event: "auto_merge_disabled"})
 	f.emit(PullChanged{Change: c.change(pull.Issue.Repo, "auto_merge_disabled"), Pull: pull})
 }
@@ -108,7 +110,7 @@ func (f *Forge) MergeAsync(c *Caller, pull *Pull, options MergeOptions) (*AsyncM
 
 // AsyncMerge returns an outcome that is under a day old.
 func (f *Forge) AsyncMerge(pull *Pull, uuid string) (*AsyncMerge, error) {
-	result := find(pull.asyncMerges, func(m *AsyncMerge) bool { return m.UUID == uuid && f.Now().Sub(m.madeAt) < asyncMergeLifetime })
+	result := lists.First(pull.asyncMerges, func(m *AsyncMerge) bool { return m.UUID == uuid && f.Now().Sub(m.madeAt) < asyncMergeLifetime })
 	if result == nil {
 		return nil, NotFound("the pull request has no merge request %q from the last 24 hours", uuid)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/forgerig/forgerig/stubs/github/internal/gitstore"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // The values of mergeable_state.
@@ -147,7 +148,7 @@ func (p *Pull) Verdicts() (verdicts []*Review) {
 
 // countedVerdicts returns those of one state that come from reviewers with write access.
 func (p *Pull) countedVerdicts(state string) []*Review {
-	return filter(p.Verdicts(), func(r *Review) bool { return r.State == state && r.AuthorCanPush() })
+	return lists.Where(p.Verdicts(), func(r *Review) bool { return r.State == state && r.AuthorCanPush() })
 }
 
 func (p *Pull) unmetReviews(rules *RequiredReviews) string {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strings"
 	"time"
+
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // Milestone is a repository's milestone.
@@ -33,17 +35,17 @@ type MilestoneEdit struct {
 
 // MilestoneNumbered returns a milestone, or nil.
 func (r *Repo) MilestoneNumbered(number int) *Milestone {
-	return find(r.Milestones, func(m *Milestone) bool { return m.Number == number })
+	return lists.First(r.Milestones, func(m *Milestone) bool { return m.Number == number })
 }
 
 // MilestoneTitled returns a milestone by its title in any case, or nil.
 func (r *Repo) MilestoneTitled(title string) *Milestone {
-	return find(r.Milestones, func(m *Milestone) bool { return strings.EqualFold(m.Title, title) })
+	return lists.First(r.Milestones, func(m *Milestone) bool { return strings.EqualFold(m.Title, title) })
 }
 
 // Issues returns the issues and pull requests of the milestone that are in a state.
 func (m *Milestone) Issues(state string) []*Issue {
-	return filter(m.Repo.Issues, func(i *Issue) bool { return i.Milestone == m && i.State == state })
+	return lists.Where(m.Repo.Issues, func(i *Issue) bool { return i.Milestone == m && i.State == state })
 }
 
 func checkMilestone(m *Milestone, edit MilestoneEdit) error {
@@ -106,7 +108,7 @@ func (f *Forge) DeleteMilestone(c *Caller, m *Milestone) error {
 			issue.Milestone = nil
 		}
 	}
-	m.Repo.Milestones = without(m.Repo.Milestones, m)
+	m.Repo.Milestones = lists.Without(m.Repo.Milestones, m)
 	f.forget(m.Node)
 	f.emit(MilestoneChanged{c.change(m.Repo, "deleted"), m})
 	return nil

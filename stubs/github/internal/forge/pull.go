@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/forgerig/forgerig/stubs/github/internal/gitstore"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // Limits on what GitHub shows of a pull request or a diff.
@@ -130,11 +131,11 @@ func (r *Repo) Pull(number int) (*Pull, error) {
 }
 
 func (r *Repo) openPullsInto(branch string) []*Pull {
-	return filter(r.Pulls, func(p *Pull) bool { return p.IsOpen() && p.BaseRef == branch })
+	return lists.Where(r.Pulls, func(p *Pull) bool { return p.IsOpen() && p.BaseRef == branch })
 }
 
 func (r *Repo) openPullsFrom(branch string) []*Pull {
-	return filter(r.proposals, func(p *Pull) bool { return p.IsOpen() && p.HeadRef == branch && !p.Issue.Repo.Deleted })
+	return lists.Where(r.proposals, func(p *Pull) bool { return p.IsOpen() && p.HeadRef == branch && !p.Issue.Repo.Deleted })
 }
 
 // hasOpenPull reports whether a branch is already proposed for a base.
@@ -147,7 +148,7 @@ func (r *Repo) hasOpenPull(base string, headRepo *Repo, head string) bool {
 func (r *Repo) PullsWith(sha string) []*Pull {
 	tip, _ := r.BranchHead(r.DefaultBranch)
 	landed, _ := r.Objects.IsAncestor(sha, tip) // false in an empty repository
-	return filter(r.Pulls, func(p *Pull) bool {
+	return lists.Where(r.Pulls, func(p *Pull) bool {
 		return (p.IsMerged() || p.IsOpen() && !landed) && (p.MergeCommit == sha || p.hasCommit(sha))
 	})
 }

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // followBranch brings the pull requests from and into a branch up to date with its move.
@@ -95,7 +97,7 @@ var hiddenMarkdown = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCo
 
 // issuesClosedBy returns the issues that follow a closing keyword in text.
 func (f *Forge) issuesClosedBy(repo *Repo, text string) []*Issue {
-	return filter(f.issuesMatching(closingKeyword, repo, text), func(i *Issue) bool { return i.Pull == nil })
+	return lists.Where(f.issuesMatching(closingKeyword, repo, text), func(i *Issue) bool { return i.Pull == nil })
 }
 
 // issuesMatching returns the issues and pull requests that a pattern finds in text. Its groups are

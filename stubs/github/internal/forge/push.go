@@ -7,6 +7,7 @@ import (
 
 	"github.com/forgerig/forgerig/fixtures"
 	"github.com/forgerig/forgerig/stubs/github/internal/gitstore"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // MaxFileSize is the largest file that GitHub takes or serves.
@@ -33,7 +34,7 @@ func InspectUpload(objects *gitstore.Store, ids []string) (Upload, error) {
 
 // RequirePush refuses a caller who may push to no branch of the repository.
 func (c *Caller) RequirePush(repo *Repo) error {
-	if find(repo.proposals, c.maintains) != nil && !repo.Archived {
+	if lists.First(repo.proposals, c.maintains) != nil && !repo.Archived {
 		return nil
 	}
 	return c.Require(repo, NeedContentsWrite, RoleWrite)
@@ -45,7 +46,7 @@ func (c *Caller) maintains(pull *Pull) bool {
 }
 
 func (c *Caller) canPush(repo *Repo, branch string) bool {
-	return c.Can(repo, NeedContentsWrite, RoleWrite) || find(repo.openPullsFrom(branch), c.maintains) != nil
+	return c.Can(repo, NeedContentsWrite, RoleWrite) || lists.First(repo.openPullsFrom(branch), c.maintains) != nil
 }
 
 // Receive carries out the commands of a push that passed RequirePush, and writes each outcome into it.
@@ -135,7 +136,7 @@ func (f *Forge) Push(c *Caller, repo *Repo, branch, message string, files []fixt
 	}
 	move, refusal := c.judge(repo, &gitstore.Command{Ref: BranchPrefix + branch, Old: cmp.Or(old, gitstore.ZeroID), New: sha}, Upload{})
 	if refusal != nil {
-		refusal.Reasons = without(refusal.Reasons, "")
+		refusal.Reasons = lists.Without(refusal.Reasons, "")
 		return "", refusal
 	}
 	return sha, f.apply(c, move)

@@ -1,6 +1,10 @@
 package forge
 
-import "time"
+import (
+	"time"
+
+	"github.com/forgerig/forgerig/stubs/internal/lists"
+)
 
 // Reactable is embedded in what takes reactions.
 type Reactable struct {
@@ -21,7 +25,7 @@ func (f *Forge) React(c *Caller, issue *Issue, target *Reactable, content string
 	if err := c.requireVoice(issue); err != nil {
 		return nil, false, err
 	}
-	if reaction = find(target.Reactions, func(r *Reaction) bool { return r.Author == c.Account && r.Content == content }); reaction != nil {
+	if reaction = lists.First(target.Reactions, func(r *Reaction) bool { return r.Author == c.Account && r.Content == content }); reaction != nil {
 		return reaction, false, nil
 	}
 	reaction = &Reaction{Content: content, Author: c.Account, CreatedAt: f.Now()}
@@ -39,12 +43,12 @@ func (f *Forge) Unreact(c *Caller, issue *Issue, target *Reactable, id int64) er
 	if err := c.requireAuthorOr(RoleAdmin, reaction.Author, issue); err != nil {
 		return err
 	}
-	target.Reactions = without(target.Reactions, reaction)
+	target.Reactions = lists.Without(target.Reactions, reaction)
 	f.forget(reaction.Node)
 	return nil
 }
 
 // Count returns the number of reactions with one emoji.
 func (r *Reactable) Count(content string) int {
-	return len(filter(r.Reactions, func(reaction *Reaction) bool { return reaction.Content == content }))
+	return len(lists.Where(r.Reactions, func(reaction *Reaction) bool { return reaction.Content == content }))
 }

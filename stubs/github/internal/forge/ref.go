@@ -7,6 +7,7 @@ import (
 
 	"github.com/forgerig/forgerig/internal/suggest"
 	"github.com/forgerig/forgerig/stubs/github/internal/gitstore"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // The namespaces of refs.
@@ -160,7 +161,7 @@ func (f *Forge) NetworkRepo(c *Caller, repo *Repo, owner, name string) *Repo {
 	if matches(repo) {
 		return repo
 	}
-	return find(f.Repos, matches)
+	return lists.First(f.Repos, matches)
 }
 
 // SplitRef reads "ref", "owner:ref" or "owner:repo:ref". The repository is nil if there is no such fork.

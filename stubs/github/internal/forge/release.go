@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/forgerig/forgerig/stubs/github/internal/gitstore"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 const (
@@ -66,14 +67,14 @@ func (f *Forge) Release(c *Caller, repo *Repo, id int64) (*Release, error) {
 
 // ReleaseTagged returns the published release of a tag, or nil.
 func (r *Repo) ReleaseTagged(tag string) *Release {
-	return find(r.Releases, func(release *Release) bool { return release.Tag == tag && !release.Draft })
+	return lists.First(r.Releases, func(release *Release) bool { return release.Tag == tag && !release.Draft })
 }
 
 func (r *Release) isFull() bool { return !r.Draft && !r.Prerelease }
 
 // LatestRelease returns the full release that was marked as latest, else that of the newest commit, or nil.
 func (r *Repo) LatestRelease() *Release {
-	full := filter(r.Releases, (*Release).isFull)
+	full := lists.Where(r.Releases, (*Release).isFull)
 	switch {
 	case full == nil:
 		return nil
@@ -185,7 +186,7 @@ func (f *Forge) DeleteRelease(c *Caller, release *Release) error {
 	if err := c.Require(release.Repo, NeedContentsWrite, RoleWrite); err != nil {
 		return err
 	}
-	release.Repo.Releases = without(release.Repo.Releases, release)
+	release.Repo.Releases = lists.Without(release.Repo.Releases, release)
 	f.forget(release.Node)
 	f.emit(ReleaseChanged{c.change(release.Repo, "deleted"), release})
 	return nil
@@ -209,7 +210,7 @@ func (r *Repo) ReleaseNotes(page, tag, target, previous string) (string, error) 
 		return reached
 	}
 	var changes strings.Builder
-	for _, pull := range filter(r.Pulls, (*Pull).IsMerged) {
+	for _, pull := range lists.Where(r.Pulls, (*Pull).IsMerged) {
 		if reaches(head, pull) && (base == nil || !reaches(base, pull)) {
 			fmt.Fprintf(&changes, "* %s by @%s in %s/pull/%d\n", pull.Issue.Title, pull.Issue.Author.Login, page, pull.Issue.Number)
 		}

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/forgerig/forgerig/fixtures"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 const (
@@ -152,7 +153,7 @@ func (f *Forge) Fork(c *Caller, parent *Repo, options ForkOptions) (*Repo, error
 	if err != nil {
 		return nil, err
 	}
-	if existing := find(f.Repos, func(r *Repo) bool { return r.Owner == owner && r.Objects == parent.Objects }); existing != nil {
+	if existing := lists.First(f.Repos, func(r *Repo) bool { return r.Owner == owner && r.Objects == parent.Objects }); existing != nil {
 		return existing, nil
 	}
 	settings := DefaultSettings(repoName(cmp.Or(options.Name, parent.Name)))
@@ -255,7 +256,7 @@ func (f *Forge) SetTopics(c *Caller, repo *Repo, names []string) error {
 			return &Error{Kind: KindInvalid, Rule: "topic-invalid", Message: "Validation Failed",
 				Reasons: []string{"Topics must start with a lowercase letter or number, consist of 50 characters or less, and can include hyphens."}}
 		}
-		topics = append(without(topics, name), name)
+		topics = append(lists.Without(topics, name), name)
 		if len(topics) > maxTopics {
 			return &Error{Kind: KindInvalid, Rule: "topic-invalid", Message: "Validation Failed", Reasons: []string{"A repository cannot have more than 20 topics."}}
 		}
@@ -288,9 +289,9 @@ func (f *Forge) dropRepo(c *Caller, repo *Repo) {
 	f.deleteGit(c, repo)
 	f.emit(RepoChanged{c.change(repo, "deleted")})
 	if repo.Parent != nil {
-		repo.Parent.Forks = without(repo.Parent.Forks, repo)
+		repo.Parent.Forks = lists.Without(repo.Parent.Forks, repo)
 	}
-	repo.Deleted, f.Repos = true, without(f.Repos, repo)
+	repo.Deleted, f.Repos = true, lists.Without(f.Repos, repo)
 	f.forget(repo.Node)
 	for name, named := range f.repos {
 		if named == repo {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/forgerig/forgerig/stubs/github/internal/gitstore"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // The states of a review.
@@ -193,8 +194,8 @@ func (f *Forge) submit(c *Caller, review *Review, event string) {
 	review.State = stateAfter[event]
 	review.SubmittedAt = f.Now()
 	delete(pull.pending, review.Author)
-	pull.RequestedReviewers = without(pull.RequestedReviewers, review.Author)
-	pull.RequestedTeams = filter(pull.RequestedTeams, func(t *Team) bool { return !t.HasMember(review.Author) || review.Author == pull.Issue.Author })
+	pull.RequestedReviewers = lists.Without(pull.RequestedReviewers, review.Author)
+	pull.RequestedTeams = lists.Where(pull.RequestedTeams, func(t *Team) bool { return !t.HasMember(review.Author) || review.Author == pull.Issue.Author })
 	for _, comment := range review.Comments {
 		pull.Comments, repo.ReviewComments = insertByID(pull.Comments, comment), insertByID(repo.ReviewComments, comment)
 	}
@@ -273,7 +274,7 @@ func (f *Forge) DeleteReview(c *Caller, review *Review) error {
 
 func (f *Forge) removeReview(review *Review) {
 	pull := review.Pull
-	pull.Reviews = without(pull.Reviews, review)
+	pull.Reviews = lists.Without(pull.Reviews, review)
 	pull.Issue.Timeline = slices.DeleteFunc(pull.Issue.Timeline, func(e *IssueEvent) bool { return e.Subject == review })
 	f.forget(review.Node)
 }

@@ -3,6 +3,8 @@ package forge
 import (
 	"cmp"
 	"time"
+
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // Thread is a place in a pull request's diff, and the comments there.
@@ -223,10 +225,10 @@ func (f *Forge) DeleteReviewComment(c *Caller, comment *ReviewComment) error {
 func (f *Forge) removeReviewComment(comment *ReviewComment) {
 	thread, pull := comment.Thread, comment.Thread.Pull
 	for _, list := range []*[]*ReviewComment{&thread.Comments, &comment.Review.Comments, &pull.Comments, &pull.Issue.Repo.ReviewComments} {
-		*list = without(*list, comment)
+		*list = lists.Without(*list, comment)
 	}
 	if f.forget(comment.Node); len(thread.Comments) == 0 {
-		pull.Threads = without(pull.Threads, thread)
+		pull.Threads = lists.Without(pull.Threads, thread)
 		f.forget(thread.Node)
 	}
 }

@@ -3,6 +3,8 @@ package forge
 import (
 	"fmt"
 	"slices"
+
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 const maxRequestedReviewers = 15
@@ -80,10 +82,10 @@ func (f *Forge) RemoveReviewers(c *Caller, pull *Pull, named Reviewers) error {
 	}
 	users, teams := slices.Clone(pull.RequestedReviewers), slices.Clone(pull.RequestedTeams)
 	for _, login := range named.Users {
-		users = without(users, f.Account(login))
+		users = lists.Without(users, f.Account(login))
 	}
 	for _, slug := range named.Teams {
-		teams = without(teams, repo.Owner.TeamNamed(slug))
+		teams = lists.Without(teams, repo.Owner.TeamNamed(slug))
 	}
 	f.setReviewers(c, pull, users, teams)
 	return nil

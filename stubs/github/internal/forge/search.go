@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/forgerig/forgerig/stubs/github/internal/gitstore"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // Limits on a search.
@@ -57,7 +58,7 @@ func (f *Forge) SearchIssues(c *Caller, query, order string, ascending bool) ([]
 	}
 	var found []*Issue
 	for _, repo := range f.Repos {
-		found = append(found, filter(repo.Issues, func(i *Issue) bool { return c.Reads(i) && matches(i) })...)
+		found = append(found, lists.Where(repo.Issues, func(i *Issue) bool { return c.Reads(i) && matches(i) })...)
 	}
 	for _, issue := range found {
 		c.Used(issue)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/forgerig/forgerig/stubs/github/internal/gitstore"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 const maxSearchedFile = 384 << 10
@@ -39,7 +40,7 @@ func (f *Forge) readPlainQuery(c *Caller, query string, known ...string) (plainQ
 			q.words = append(q.words, searchWords(word))
 		}
 	}
-	q.repos = filter(f.Repos, func(r *Repo) bool { return c.Sees(r) && (places == nil || anyOf(places)(&Issue{Repo: r})) })
+	q.repos = lists.Where(f.Repos, func(r *Repo) bool { return c.Sees(r) && (places == nil || anyOf(places)(&Issue{Repo: r})) })
 	return q, s.err
 }
 
@@ -60,7 +61,7 @@ func (f *Forge) SearchRepos(c *Caller, query string) ([]*Repo, error) {
 	if is := q.qualifiers["is"]; is != "" && is != "public" && is != "private" {
 		return nil, Unmodelled("is:%s in this kind of search", is)
 	}
-	return filter(q.repos, func(r *Repo) bool {
+	return lists.Where(q.repos, func(r *Repo) bool {
 		fork := q.qualifiers["fork"]
 		return q.isIn(r.Name+" "+r.Description+" "+strings.Join(r.Topics, " ")) && q.allows("topic", r.Topics...) &&
 			q.allows("archived", strconv.FormatBool(r.Archived)) && (q.qualifiers["is"] == "" || r.Private == q.allows("is", "private")) &&

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/forgerig/forgerig/fixtures"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // seed builds the world through the same operations that clients use, so it obeys the same rules.
@@ -87,7 +88,7 @@ func (f *Forge) seedInstallations(app *App, fullNames []string) {
 
 // InstallationOn returns an App's installation on an account, or nil.
 func (f *Forge) InstallationOn(app *App, account *Account) *Installation {
-	return find(f.Installations, func(i *Installation) bool { return i.App == app && i.Account == account })
+	return lists.First(f.Installations, func(i *Installation) bool { return i.App == app && i.Account == account })
 }
 
 func (f *Forge) seedRepo(_ *Repo, from *fixtures.Repo) error {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/forgerig/forgerig/stubs/github/internal/gitstore"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 const (
@@ -103,7 +104,7 @@ func (r *Repo) checkStatus(sha string, from NewStatus) error {
 		return refuse("Context is too long (maximum is 255 characters)")
 	case from.TargetURL != "" && !isWebURL(from.TargetURL):
 		return refuse("Target url must use http(s) scheme")
-	case len(filter(r.statuses[sha], func(s *Status) bool { return strings.EqualFold(s.Context, from.Context) })) >= maxStatusesOfContext:
+	case len(lists.Where(r.statuses[sha], func(s *Status) bool { return strings.EqualFold(s.Context, from.Context) })) >= maxStatusesOfContext:
 		return refuse("This SHA and context has reached the maximum number of statuses.")
 	}
 	return nil

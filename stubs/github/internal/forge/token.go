@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/forgerig/forgerig/ledger"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 const (
@@ -175,7 +176,7 @@ func (f *Forge) scopeRepos(installation *Installation, scope TokenScope) ([]*Rep
 			return Refuse(KindInvalid, "repository-not-in-installation", "There is at least one repository that does not exist or is not accessible to the parent installation.").
 				Because("the installation on %s has no repository %v; names go without their owner", installation.Account.Login, name)
 		}
-		repos = append(without(repos, repo), repo)
+		repos = append(lists.Without(repos, repo), repo)
 		return nil
 	}
 	for _, name := range scope.Repositories {

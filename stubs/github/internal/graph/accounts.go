@@ -7,6 +7,7 @@ import (
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/github/internal/rest"
 	"github.com/forgerig/forgerig/stubs/internal/graphql"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 func defineAccounts(r *graphql.Resolvers) {
@@ -54,7 +55,7 @@ func defineUser(o graphql.Object[*session, *forge.Account]) {
 	o.Always(false, "isSiteAdmin isEmployee")
 	o.Ask("isViewer", func(s *session, a *forge.Account) any { return a == s.Caller.Account })
 	connect(o, "organizations", func(s *session, a *forge.Account) []*forge.Account {
-		return graphql.Where(s.Forge.Accounts, func(org *forge.Account) bool { return org.HasMember(a) })
+		return lists.Where(s.Forge.Accounts, func(org *forge.Account) bool { return org.HasMember(a) })
 	})
 	listIssues(o, func(s *session, _ *forge.Account) (issues []*forge.Issue) {
 		for _, repo := range s.Forge.Repos {
@@ -82,7 +83,7 @@ type repositoriesArgs struct {
 // repositories pages through those that the caller sees and, unless the owner is nil, that are the owner's.
 func (s *session) repositories(repos []*forge.Repo, owner *forge.Account, a repositoriesArgs) (any, error) {
 	agrees := func(wanted *bool, value bool) bool { return wanted == nil || *wanted == value }
-	found := graphql.Where(repos, func(repo *forge.Repo) bool {
+	found := lists.Where(repos, func(repo *forge.Repo) bool {
 		return s.Caller.Sees(repo) && (owner == nil || affiliated(repo, owner, a.OwnerAffiliations)) &&
 			(len(a.Affiliations) == 0 || affiliated(repo, s.Caller.Account, a.Affiliations)) &&
 			(a.Privacy == "" || a.Privacy == visibility(repo)) && (a.Visibility == "" || a.Visibility == visibility(repo)) &&

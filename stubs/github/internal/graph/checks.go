@@ -9,6 +9,7 @@ import (
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/internal/graphql"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // rollup is the latest statuses and check runs of a commit.
@@ -43,13 +44,13 @@ type contextsPage struct {
 
 // countStates has a count, if only 0, for each value of an enum.
 func countStates[T any](enum string, items []T, state func(T) string) []stateCount {
-	return each(schema().Type(enum).EnumValues, func(value *ast.EnumValueDefinition) stateCount {
-		return stateCount{value.Name, len(graphql.Where(items, func(item T) bool { return enumOf(state(item)) == value.Name }))}
+	return lists.Map(schema().Type(enum).EnumValues, func(value *ast.EnumValueDefinition) stateCount {
+		return stateCount{value.Name, len(lists.Where(items, func(item T) bool { return enumOf(state(item)) == value.Name }))}
 	})
 }
 
 func (s *session) contexts(r *rollup, page graphql.Page) (any, error) {
-	all := append(each(r.runs, func(run *forge.CheckRun) any { return run }), each(r.statuses, func(st *forge.Status) any { return st })...)
+	all := append(lists.Map(r.runs, func(run *forge.CheckRun) any { return run }), lists.Map(r.statuses, func(st *forge.Status) any { return st })...)
 	c, err := mappedPage(all, page, func(node any) any { return orError(node, s.read(home(node))) })
 	return contextsPage{
 		c, len(r.runs), len(r.statuses),
@@ -105,7 +106,7 @@ func defineChecks(r *graphql.Resolvers) {
 		if err := s.read(o.repo, forge.NeedChecksRead); err != nil {
 			return nil, err
 		}
-		return graphql.Paginate(graphql.Where(o.repo.CheckSuitesOn(o.id), func(suite *forge.CheckSuite) bool {
+		return graphql.Paginate(lists.Where(o.repo.CheckSuitesOn(o.id), func(suite *forge.CheckSuite) bool {
 			return a.FilterBy.AppID == 0 || a.FilterBy.AppID == suite.App.ID
 		}), a.Page)
 	})
@@ -196,6 +197,6 @@ func defineCheckSuite(o graphql.Object[*session, *forge.CheckSuite]) {
 		if a.FilterBy.CheckType == "ALL" {
 			runs = suite.Runs
 		}
-		return graphql.Paginate(graphql.Where(runs, func(run *forge.CheckRun) bool { return a.FilterBy.CheckName == "" || a.FilterBy.CheckName == run.Name }), a.Page)
+		return graphql.Paginate(lists.Where(runs, func(run *forge.CheckRun) bool { return a.FilterBy.CheckName == "" || a.FilterBy.CheckName == run.Name }), a.Page)
 	})
 }

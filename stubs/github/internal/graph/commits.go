@@ -8,6 +8,7 @@ import (
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/github/internal/gitstore"
 	"github.com/forgerig/forgerig/stubs/internal/graphql"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // headlineLength is where GitHub cuts a commit's first line, in characters.
@@ -84,7 +85,7 @@ func defineCommits(r *graphql.Resolvers) {
 	o.Always(nothing, "deployments")
 	connect(o, "authors", (*session).authors)
 	connect(o, "parents", func(_ *session, o *gitObject) []*gitObject {
-		return each(o.commit.Parents, func(id string) *gitObject { return findObject(o.repo, id) })
+		return lists.Map(o.commit.Parents, func(id string) *gitObject { return findObject(o.repo, id) })
 	})
 	countChanges(o, func(o *gitObject) (*gitstore.Diff, error) { return o.repo.Objects.Diff(o.commit.FirstParent(), o.id) }, "changedFiles changedFilesIfAvailable")
 	graphql.WithArgs(o, "history", (*session).history)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/internal/graphql"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // issuesArgs is what any list of issues or pull requests takes.
@@ -71,7 +72,7 @@ func (s *session) issuesWhere(issues []*forge.Issue, listed func(*forge.Issue) b
 		order.Descending = a.OrderBy.Direction == "DESC"
 		return order.PaginateWhere(issues, keep, a.Page)
 	}
-	return sortedPage(graphql.Where(issues, keep), a.OrderBy, a.Page, func(i *forge.Issue) graphql.Key { return graphql.Key{Rank: rank(i), ID: i.ID} })
+	return sortedPage(lists.Where(issues, keep), a.OrderBy, a.Page, func(i *forge.Issue) graphql.Key { return graphql.Key{Rank: rank(i), ID: i.ID} })
 }
 
 func (s *session) wanted(i *forge.Issue, a *issuesArgs) bool {
@@ -100,5 +101,5 @@ func stateOf(i *forge.Issue) string {
 }
 
 func issuesOf(pulls []*forge.Pull) []*forge.Issue {
-	return each(pulls, func(p *forge.Pull) *forge.Issue { return p.Issue })
+	return lists.Map(pulls, func(p *forge.Pull) *forge.Issue { return p.Issue })
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/internal/graphql"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 type (
@@ -29,7 +30,7 @@ func defineIssues(r *graphql.Resolvers) {
 		graphql.Page
 		IncludeClosedPrs bool
 	}) (any, error) {
-		closers := graphql.Where(i.Repo.Pulls, func(p *forge.Pull) bool {
+		closers := lists.Where(i.Repo.Pulls, func(p *forge.Pull) bool {
 			return (p.IsOpen() || p.IsMerged() || a.IncludeClosedPrs) && slices.Contains(s.Forge.ClosingIssues(p), i)
 		})
 		return s.issuesPage(issuesOf(closers), "PullRequest", issuesArgs{Page: a.Page})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/internal/graphql"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 type labelsArgs struct {
@@ -16,7 +17,7 @@ type labelsArgs struct {
 }
 
 func labelsPage(labels []*forge.Label, a labelsArgs) (any, error) {
-	found := graphql.Where(labels, func(l *forge.Label) bool {
+	found := lists.Where(labels, func(l *forge.Label) bool {
 		return containsFold(l.Name, a.Query) || containsFold(l.Description, a.Query)
 	})
 	return sortedPage(found, a.OrderBy, a.Page, func(l *forge.Label) graphql.Key {
@@ -25,7 +26,7 @@ func labelsPage(labels []*forge.Label, a labelsArgs) (any, error) {
 		case "NAME":
 			key.Text = strings.ToLower(l.Name)
 		case "ISSUE_COUNT":
-			key.Rank = int64(len(graphql.Where(l.Repo.Issues, func(i *forge.Issue) bool { return i.HasLabel(l.Name) })))
+			key.Rank = int64(len(lists.Where(l.Repo.Issues, func(i *forge.Issue) bool { return i.HasLabel(l.Name) })))
 		}
 		return key
 	})
@@ -67,7 +68,7 @@ func (s *session) milestones(r *forge.Repo, a milestonesArgs) (any, error) {
 	if err := s.read(r, forge.NeedTrackerRead); err != nil {
 		return nil, err
 	}
-	found := graphql.Where(r.Milestones, func(m *forge.Milestone) bool {
+	found := lists.Where(r.Milestones, func(m *forge.Milestone) bool {
 		return among(a.States, strings.ToUpper(m.State)) && containsFold(m.Title, a.Query)
 	})
 	return sortedPage(found, a.OrderBy, a.Page, func(m *forge.Milestone) graphql.Key {

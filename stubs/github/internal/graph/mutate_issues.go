@@ -6,6 +6,7 @@ import (
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/internal/graphql"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // issueInput is what creating or updating an issue or a pull request can set.
@@ -139,7 +140,7 @@ func reassign(r *graphql.Resolvers, name string, change func(s *session, issue *
 }
 
 func except(names, unwanted []string) []string {
-	return graphql.Where(names, func(name string) bool { return !slices.Contains(unwanted, name) })
+	return lists.Where(names, func(name string) bool { return !slices.Contains(unwanted, name) })
 }
 
 type labelInput struct {

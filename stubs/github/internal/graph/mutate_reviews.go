@@ -6,6 +6,7 @@ import (
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/internal/graphql"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // threadInput is a comment and its place, by line or by position.
@@ -45,7 +46,7 @@ func (s *session) addReview(in addReviewInput) (*forge.Review, error) {
 	if err := checkEvent(in.Event); err != nil {
 		return nil, err
 	}
-	from := forge.NewReview{CommitID: in.CommitOID, Event: in.Event, Body: in.Body, Comments: append(each(in.Comments, threadInput.thread), each(in.Threads, threadInput.thread)...)}
+	from := forge.NewReview{CommitID: in.CommitOID, Event: in.Event, Body: in.Body, Comments: append(lists.Map(in.Comments, threadInput.thread), lists.Map(in.Threads, threadInput.thread)...)}
 	return within(s, "PullRequest", in.PullRequestID, func(i *forge.Issue) (*forge.Review, error) { return s.Forge.CreateReview(s.Caller, i.Pull, from) })
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/github/internal/gitstore"
 	"github.com/forgerig/forgerig/stubs/internal/graphql"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // gitObject is a commit, tree, blob or annotated tag, as one repository shows it.
@@ -157,7 +158,7 @@ func (o *gitObject) text() (*string, error) {
 func defineTrees(r *graphql.Resolvers) {
 	graphql.Define[*session, *gitObject](r, "Tree").Try("entries", func(_ *session, o *gitObject) (any, error) {
 		entries, err := o.repo.Objects.Tree(o.id)
-		return each(entries, func(e gitstore.Entry) *treeEntry {
+		return lists.Map(entries, func(e gitstore.Entry) *treeEntry {
 			e.Path = path.Join(o.path, e.Path)
 			return &treeEntry{e, o.repo}
 		}), err

@@ -102,14 +102,6 @@ func connect[T, E any](o graphql.Object[*session, T], names string, items func(*
 	})
 }
 
-func each[T, U any](items []T, convert func(T) U) []U {
-	converted := make([]U, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
-}
-
 // among reports whether a value passes a filter that lists the values wanted. An empty one wants all.
 func among(wanted []string, value string) bool {
 	return len(wanted) == 0 || slices.Contains(wanted, value)

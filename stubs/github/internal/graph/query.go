@@ -8,6 +8,7 @@ import (
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/internal/graphql"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 type rateLimit struct {
@@ -33,7 +34,7 @@ func defineQuery(r *graphql.Resolvers) {
 		if len(a.IDs) > maxPage {
 			return nil, &apiError{Type: "ARGUMENT_LIMIT", Message: "You may not provide more than 100 node ids; you provided " + strconv.Itoa(len(a.IDs)) + ".", rule: rulePaging}
 		}
-		return each(a.IDs, func(id string) any { return orError(s.readNode(id)) }), nil
+		return lists.Map(a.IDs, func(id string) any { return orError(s.readNode(id)) }), nil
 	})
 	graphql.WithArgs(q, "repository", func(s *session, _ graphql.Root, a repositoryArgs) (any, error) { return s.repository(a) })
 	graphql.WithArgs(q, "user", func(s *session, _ graphql.Root, a byLogin) (any, error) { return s.user(a.Login) })

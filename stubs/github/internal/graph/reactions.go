@@ -5,6 +5,7 @@ import (
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/internal/graphql"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // The reactions, in GraphQL's names and at the same places in REST's.
@@ -22,11 +23,11 @@ type reactionGroup struct {
 }
 
 func reactionGroups(subject any) any {
-	return each(emojiNames, func(name string) reactionGroup { return reactionGroup{subject, name} })
+	return lists.Map(emojiNames, func(name string) reactionGroup { return reactionGroup{subject, name} })
 }
 
 func (g reactionGroup) reactions() []*forge.Reaction {
-	return graphql.Where(postOf(g.subject).Reactions, func(r *forge.Reaction) bool { return g.content == "" || r.Content == restEmoji(g.content) })
+	return lists.Where(postOf(g.subject).Reactions, func(r *forge.Reaction) bool { return g.content == "" || r.Content == restEmoji(g.content) })
 }
 
 // by returns an account's first reaction in the group, or nil.
@@ -61,7 +62,7 @@ func defineReactions(r *graphql.Resolvers) {
 	groups.Get("subject", func(g reactionGroup) any { return g.subject })
 	groups.Ask("viewerHasReacted", func(s *session, g reactionGroup) any { return g.by(s.Caller.Account) != nil })
 	connect(groups, "users reactors", func(_ *session, g reactionGroup) []*forge.Account {
-		return each(g.reactions(), func(r *forge.Reaction) *forge.Account { return r.Author })
+		return lists.Map(g.reactions(), func(r *forge.Reaction) *forge.Account { return r.Author })
 	})
 
 	o := graphql.Define[*session, *forge.Reaction](r, "Reaction")

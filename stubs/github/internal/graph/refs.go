@@ -8,6 +8,7 @@ import (
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/github/internal/gitstore"
 	"github.com/forgerig/forgerig/stubs/internal/graphql"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // ref is a branch, a tag or another ref. Its full name is its prefix and then its name.
@@ -49,8 +50,8 @@ func (s *session) refs(repo *forge.Repo, a refsArgs) (any, error) {
 	if a.OrderBy != nil {
 		by = *a.OrderBy
 	}
-	all := each(repo.StoredRefs(a.RefPrefix), func(r gitstore.Ref) *ref { return &ref{repo, a.RefPrefix, r.Name[len(a.RefPrefix):], r.ID} })
-	return sortedPage(graphql.Where(all, func(r *ref) bool { return containsFold(r.name, a.Query) }), by, a.Page, func(r *ref) graphql.Key {
+	all := lists.Map(repo.StoredRefs(a.RefPrefix), func(r gitstore.Ref) *ref { return &ref{repo, a.RefPrefix, r.Name[len(a.RefPrefix):], r.ID} })
+	return sortedPage(lists.Where(all, func(r *ref) bool { return containsFold(r.name, a.Query) }), by, a.Page, func(r *ref) graphql.Key {
 		key := graphql.Key{Text: r.name}
 		// GitHub sorts only tags by date.
 		if by.Field == "TAG_COMMIT_DATE" && a.RefPrefix == forge.TagPrefix {
@@ -102,7 +103,7 @@ func defineRefs(r *graphql.Resolvers) {
 	graphql.WithArgs(o, "associatedPullRequests", func(s *session, r *ref, a issuesArgs) (any, error) {
 		var pulls []*forge.Pull
 		for _, base := range s.Forge.Repos {
-			pulls = append(pulls, graphql.Where(base.Pulls, func(p *forge.Pull) bool { return p.HeadRepo == r.repo && forge.BranchPrefix+p.HeadRef == r.fullName() })...)
+			pulls = append(pulls, lists.Where(base.Pulls, func(p *forge.Pull) bool { return p.HeadRepo == r.repo && forge.BranchPrefix+p.HeadRef == r.fullName() })...)
 		}
 		return s.issuesPage(issuesOf(pulls), "PullRequest", a)
 	})
@@ -154,7 +155,7 @@ func protectionOf(r *ref) *protection {
 	}
 	if checks := rules.Checks; checks != nil {
 		p.RequiresStatusChecks, p.RequiresStrictStatusChecks = true, checks.Strict
-		p.RequiredStatusCheckContexts = each(checks.Checks, func(c forge.RequiredCheck) string { return c.Context })
+		p.RequiredStatusCheckContexts = lists.Map(checks.Checks, func(c forge.RequiredCheck) string { return c.Context })
 	}
 	if reviews := rules.Reviews; reviews != nil {
 		p.RequiresApprovingReviews, p.RequiredApprovingReviewCount = true, &reviews.Approvals

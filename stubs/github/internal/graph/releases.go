@@ -5,10 +5,11 @@ import (
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/internal/graphql"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 func (s *session) releases(repo *forge.Repo) ([]*forge.Release, error) {
-	return graphql.Where(repo.Releases, s.Caller.SeesRelease), s.read(repo, forge.NeedContentsRead)
+	return lists.Where(repo.Releases, s.Caller.SeesRelease), s.read(repo, forge.NeedContentsRead)
 }
 
 func defineReleases(r *graphql.Resolvers) {

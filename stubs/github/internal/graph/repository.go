@@ -7,6 +7,7 @@ import (
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/internal/graphql"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 type repoObject = graphql.Object[*session, *forge.Repo]
@@ -32,12 +33,12 @@ func defineRepository(r *graphql.Resolvers) {
 	})
 	o.Ask("openGraphImageUrl", func(_ *session, r *forge.Repo) any { return "https://opengraph.githubassets.com/1" + repoPath(r) })
 	connect(o, "repositoryTopics", func(_ *session, r *forge.Repo) []repositoryTopic {
-		return each(r.Topics, func(name string) repositoryTopic { return repositoryTopic{struct{ Name string }{name}} })
+		return lists.Map(r.Topics, func(name string) repositoryTopic { return repositoryTopic{struct{ Name string }{name}} })
 	})
 	o.Get("isFork", func(r *forge.Repo) any { return r.Parent != nil })
 	o.Ask("parent", func(s *session, r *forge.Repo) any { return s.ifSeen(r.Parent) })
 	o.Get("forkCount", func(r *forge.Repo) any {
-		return len(graphql.Where(r.Forks, func(fork *forge.Repo) bool { return !fork.Deleted }))
+		return len(lists.Where(r.Forks, func(fork *forge.Repo) bool { return !fork.Deleted }))
 	})
 	graphql.WithArgs(o, "forks", func(s *session, r *forge.Repo, a repositoriesArgs) (any, error) {
 		return s.repositories(r.Forks, nil, a)
@@ -135,7 +136,7 @@ func defineRepoPeople(o repoObject) {
 		if err != nil {
 			return nil, err
 		}
-		return collaborators{page, each(page.Edges, func(e graphql.Edge) collaboratorEdge {
+		return collaborators{page, lists.Map(page.Edges, func(e graphql.Edge) collaboratorEdge {
 			return collaboratorEdge{e, strings.ToUpper(r.RoleOf(e.Node.(*forge.Account)).String())}
 		})}, nil
 	})
@@ -160,7 +161,7 @@ type peopleArgs struct {
 // people pages through the users who pass a test.
 func (s *session) people(a peopleArgs, keep func(*forge.Account) bool) (*graphql.Connection, error) {
 	logins := strings.FieldsFunc(strings.ToLower(cmp.Or(a.Login, a.LoginNames)), func(r rune) bool { return r == ',' || r == ' ' })
-	return graphql.Paginate(graphql.Where(s.Forge.Accounts, func(account *forge.Account) bool {
+	return graphql.Paginate(lists.Where(s.Forge.Accounts, func(account *forge.Account) bool {
 		return account.Type == forge.TypeUser && keep(account) && containsFold(account.Login, a.Query) &&
 			(len(logins) == 0 || slices.Contains(logins, strings.ToLower(account.Login)))
 	}), a.Page)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/internal/graphql"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 type reviewRequest struct {
@@ -47,18 +48,18 @@ func defineReviews(r *graphql.Resolvers) {
 		graphql.Page
 		WritersOnly bool
 	}) (any, error) {
-		return graphql.Paginate(graphql.Where(i.Pull.Verdicts(), func(r *forge.Review) bool { return !a.WritersOnly || r.AuthorCanPush() }), a.Page)
+		return graphql.Paginate(lists.Where(i.Pull.Verdicts(), func(r *forge.Review) bool { return !a.WritersOnly || r.AuthorCanPush() }), a.Page)
 	})
 	pull.Ask("viewerLatestReview", func(s *session, i *forge.Issue) any {
-		if own := graphql.Where(i.Pull.Reviews, s.reviewFilter(reviewsArgs{Author: s.Caller.Login()})); len(own) > 0 {
+		if own := lists.Where(i.Pull.Reviews, s.reviewFilter(reviewsArgs{Author: s.Caller.Login()})); len(own) > 0 {
 			return own[len(own)-1]
 		}
 		return nil
 	})
 	connect(pull, "reviewRequests", func(s *session, i *forge.Issue) []reviewRequest {
-		return append(each(i.Pull.RequestedReviewers, func(a *forge.Account) reviewRequest {
+		return append(lists.Map(i.Pull.RequestedReviewers, func(a *forge.Account) reviewRequest {
 			return reviewRequest{forge.NodeID("RR", i.Pull.ID, a.Login), false, a, i}
-		}), each(i.Pull.RequestedTeams, func(t *forge.Team) reviewRequest {
+		}), lists.Map(i.Pull.RequestedTeams, func(t *forge.Team) reviewRequest {
 			return reviewRequest{forge.NodeID("RR", i.Pull.ID, combinedSlug(t)), false, s.team(t), i}
 		})...)
 	})

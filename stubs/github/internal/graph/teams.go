@@ -3,6 +3,7 @@ package graph
 import (
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/internal/graphql"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 func combinedSlug(t *forge.Team) string { return t.Org.Login + "/" + t.Slug }
@@ -30,7 +31,7 @@ func (s *session) teams(org *forge.Account, a teamsArgs) (any, error) {
 	if err := s.Caller.RequireMember(org); err != nil {
 		return nil, err
 	}
-	found := graphql.Where(org.Teams, func(t *forge.Team) bool { return containsFold(t.Slug, a.Query) })
+	found := lists.Where(org.Teams, func(t *forge.Team) bool { return containsFold(t.Slug, a.Query) })
 	return sortedPage(found, a.OrderBy, a.Page, func(t *forge.Team) graphql.Key { return graphql.Key{Text: t.Slug} })
 }
 

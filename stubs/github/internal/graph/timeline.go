@@ -10,6 +10,7 @@ import (
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/github/internal/gitstore"
 	"github.com/forgerig/forgerig/stubs/internal/graphql"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // eventTypes holds the type of each event, by its name in REST.
@@ -67,7 +68,7 @@ func timeline(s *session, issue *forge.Issue, a timelineArgs) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	events := graphql.Where(s.Caller.Timeline(issue), func(e *forge.IssueEvent) bool { return among(wanted, itemType(e)) && !e.CreatedAt.Before(a.Since) })
+	events := lists.Where(s.Caller.Timeline(issue), func(e *forge.IssueEvent) bool { return among(wanted, itemType(e)) && !e.CreatedAt.Before(a.Since) })
 	page, err := mappedPage(events, a.Page, func(e *forge.IssueEvent) any {
 		switch subject := e.Subject.(type) {
 		case *gitstore.Commit:

@@ -8,6 +8,7 @@ import (
 	"github.com/vektah/gqlparser/v2/ast"
 
 	"github.com/forgerig/forgerig/stubs/internal/graphql"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // extensions says which rule of validation a document broke.
@@ -166,7 +167,7 @@ func explain(bad *graphql.BadValue) string {
 	case def.Kind == ast.InputObject:
 		return fmt.Sprintf("Expected %s to be a key-value object.", bad.JSON())
 	case def.Kind == ast.Enum:
-		names := each(def.EnumValues, func(v *ast.EnumValueDefinition) string { return v.Name })
+		names := lists.Map(def.EnumValues, func(v *ast.EnumValueDefinition) string { return v.Name })
 		return fmt.Sprintf("Expected %s to be one of: %s", bad.JSON(), strings.Join(names, ", "))
 	}
 	return fmt.Sprintf("Could not coerce value %s to %s", bad.JSON(), def.Name)

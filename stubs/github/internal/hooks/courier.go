@@ -21,7 +21,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/forgerig/forgerig/fixtures"
+	"github.com/forgerig/forgerig/internal/httpkit"
 	"github.com/forgerig/forgerig/ledger"
 	"github.com/forgerig/forgerig/stubs"
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
@@ -184,7 +184,7 @@ func (c *courier) exchange(p *parcel) error {
 // dialLoopback asks no resolver. A server that listens on "localhost" may have either address.
 func dialLoopback(ctx context.Context, network, address string) (net.Conn, error) {
 	host, port, err := net.SplitHostPort(address)
-	if err != nil || !fixtures.IsLoopback(host) {
+	if err != nil || !httpkit.IsLoopback(host) {
 		return nil, errNotLoopback
 	}
 	var dialer net.Dialer

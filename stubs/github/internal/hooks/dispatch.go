@@ -15,6 +15,7 @@ import (
 	"github.com/forgerig/forgerig/fixtures"
 	"github.com/forgerig/forgerig/internal/contract"
 	"github.com/forgerig/forgerig/internal/freeport"
+	"github.com/forgerig/forgerig/internal/textutil"
 	"github.com/forgerig/forgerig/ledger"
 	"github.com/forgerig/forgerig/stubs"
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
@@ -95,7 +96,7 @@ func (d *Dispatcher) seedHook(hook *forge.Hook, name string, from fixtures.Webho
 		if len(d.forge.Hooks) == 1 {
 			d.Env = append(d.Env, "GITHUB_WEBHOOK_"+variable[0]+"="+variable[1])
 		}
-		d.Env = append(d.Env, "FORGERIG_WEBHOOK_"+variable[0]+"_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_"))+"="+variable[1])
+		d.Env = append(d.Env, "FORGERIG_WEBHOOK_"+variable[0]+"_"+textutil.EnvName(name)+"="+variable[1])
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/forgerig/forgerig/internal/plainjson"
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/github/internal/rest"
 )
@@ -127,7 +128,7 @@ func (v view) reviewChanged(c forge.ReviewChanged) any {
 	return struct {
 		Review hookReview      `json:"review"`
 		Pull   rest.SimplePull `json:"pull_request"`
-	}{hookReview{review, rest.OrNull(review.Body), strings.ToLower(review.State)}, v.SimplePull(c.Review.Pull)}
+	}{hookReview{review, plainjson.OrNull(review.Body), strings.ToLower(review.State)}, v.SimplePull(c.Review.Pull)}
 }
 
 func (v view) reviewCommentChanged(c forge.ReviewCommentChanged) any {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/forgerig/forgerig/internal/plainjson"
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/github/internal/gitstore"
 	"github.com/forgerig/forgerig/stubs/github/internal/rest"
@@ -205,7 +206,7 @@ func (view) refCreated(c forge.RefChanged) any {
 		refFields
 		MasterBranch string  `json:"master_branch"`
 		Description  *string `json:"description"`
-	}{describeRef(c.Ref), c.Repo.DefaultBranch, rest.OrNull(c.Repo.Description)}
+	}{describeRef(c.Ref), c.Repo.DefaultBranch, plainjson.OrNull(c.Repo.Description)}
 }
 
 func (v view) statusCreated(c forge.StatusCreated) (any, error) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 func accountOperations(t table) {
@@ -26,7 +27,7 @@ func accountOperations(t table) {
 	t.add("orgs/remove-membership-for-user", forge.NeedMembersWrite, on(orgInPath, removeMember))
 	t.add("orgs/list-public-members", anyone, on(orgInPath, func(c *call, org *forge.Account) error { return list(c, org.PublicMembers, c.User) }))
 	t.add("orgs/list-for-user", anyone, on(userInPath, func(c *call, user *forge.Account) error {
-		return list(c, where(c.Forge.Accounts, func(org *forge.Account) bool { return slices.Contains(org.PublicMembers, user) }), c.Org)
+		return list(c, lists.Where(c.Forge.Accounts, func(org *forge.Account) bool { return slices.Contains(org.PublicMembers, user) }), c.Org)
 	}))
 	t.add("orgs/check-public-membership-for-user", anyone, on(orgInPath, func(c *call, org *forge.Account) error {
 		return c.check(slices.Contains(org.PublicMembers, c.Forge.Account(c.param("username"))))
@@ -49,7 +50,7 @@ func userInPath(c *call) (*forge.Account, error) {
 }
 
 func userByID(c *call) (*forge.Account, error) {
-	if found := where(c.Forge.Accounts, func(a *forge.Account) bool { return a.ID == c.id("account_id") }); found != nil {
+	if found := lists.Where(c.Forge.Accounts, func(a *forge.Account) bool { return a.ID == c.id("account_id") }); found != nil {
 		return found[0], nil
 	}
 	return nil, forge.NotFound("no account has that id")
@@ -85,7 +86,7 @@ type profile struct {
 }
 
 func (c *call) countRepos(owner *forge.Account, private bool) int {
-	return len(where(c.Forge.Repos, func(r *forge.Repo) bool { return r.Owner == owner && r.Private == private }))
+	return len(lists.Where(c.Forge.Repos, func(r *forge.Repo) bool { return r.Owner == owner && r.Private == private }))
 }
 
 func (c *call) profileFields(a *forge.Account) profileFields {
@@ -138,7 +139,7 @@ func (c *call) fullOrg(org *forge.Account) any {
 }
 
 func (c *call) ownOrgs() []*forge.Account {
-	return where(c.Forge.Accounts, func(org *forge.Account) bool { return org.HasMember(c.Caller.Account) })
+	return lists.Where(c.Forge.Accounts, func(org *forge.Account) bool { return org.HasMember(c.Caller.Account) })
 }
 
 // Membership is a user's place in an organisation.
@@ -172,7 +173,7 @@ func (c *call) answerMembership(org, user *forge.Account) error {
 }
 
 func listOwnMemberships(c *call) error {
-	orgs := where(c.ownOrgs(), func(*forge.Account) bool { return c.arg("state") != "pending" })
+	orgs := lists.Where(c.ownOrgs(), func(*forge.Account) bool { return c.arg("state") != "pending" })
 	return list(c, orgs, func(org *forge.Account) Membership { return c.Membership(org, c.Caller.Account) })
 }
 
@@ -181,7 +182,7 @@ func listMembers(c *call, org *forge.Account) error {
 	if !c.Caller.SeesMembers(org) {
 		members, c.reply.hint = org.PublicMembers, "outsiders, and an App that lacks members=read, see only public members"
 	}
-	return list(c, where(members, func(user *forge.Account) bool {
+	return list(c, lists.Where(members, func(user *forge.Account) bool {
 		return c.arg("filter") == "all" && (c.arg("role") == "all" || c.arg("role") == memberRole(org, user))
 	}), c.User)
 }

@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 func appOperations(t table) {
@@ -37,16 +38,16 @@ func getAppBySlug(c *call) error {
 }
 
 func (c *call) ownInstallations() []*forge.Installation {
-	return where(c.Forge.Installations, func(i *forge.Installation) bool { return i.App == c.Caller.App })
+	return lists.Where(c.Forge.Installations, func(i *forge.Installation) bool { return i.App == c.Caller.App })
 }
 
 func listInstallations(c *call) error {
 	since := c.timeArg("since")
-	return list(c, where(c.ownInstallations(), func(i *forge.Installation) bool { return !i.CreatedAt.Before(since) }), c.Installation)
+	return list(c, lists.Where(c.ownInstallations(), func(i *forge.Installation) bool { return !i.CreatedAt.Before(since) }), c.Installation)
 }
 
 func (c *call) ownInstallation(what string, matches func(*forge.Installation) bool) (*forge.Installation, error) {
-	if found := where(c.ownInstallations(), matches); found != nil {
+	if found := lists.Where(c.ownInstallations(), matches); found != nil {
 		return found[0], nil
 	}
 	return nil, forge.NotFound("the App %s has no installation %s", c.Caller.App.Slug, what)
@@ -102,7 +103,7 @@ func mintToken(c *call, installation *forge.Installation) error {
 		Permissions         forge.Permissions `json:"permissions"`
 		RepositorySelection string            `json:"repository_selection"`
 		Repositories        []*Repo           `json:"repositories,omitempty"`
-	}{token.Value, Time(token.ExpiresAt), token.Permissions, tokenSelection(token), each(token.Repos, c.Repo)})
+	}{token.Value, Time(token.ExpiresAt), token.Permissions, tokenSelection(token), lists.Map(token.Repos, c.Repo)})
 }
 
 func tokenSelection(token *forge.Token) string {
@@ -120,12 +121,12 @@ func installationToken(c *call) (*forge.Token, error) {
 }
 
 func listTokenRepos(c *call, token *forge.Token) error {
-	repos := where(c.Forge.Repos, token.Covers)
+	repos := lists.Where(c.Forge.Repos, token.Covers)
 	return c.ok(struct {
 		TotalCount          int     `json:"total_count"`
 		RepositorySelection string  `json:"repository_selection"`
 		Repositories        []*Repo `json:"repositories"`
-	}{len(repos), tokenSelection(token), each(page(c, repos), c.ownRepo)})
+	}{len(repos), tokenSelection(token), lists.Map(page(c, repos), c.ownRepo)})
 }
 
 func revokeToken(c *call, token *forge.Token) error {

@@ -7,8 +7,10 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/forgerig/forgerig/internal/plainjson"
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/github/internal/gitstore"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 type shortBranch struct {
@@ -57,7 +59,7 @@ func branchOperations(t table) {
 	t.add("repos/get-branch", forge.NeedContentsRead, getBranch)
 	t.add("repos/rename-branch", forge.NeedContentsWrite, renameBranch)
 	t.add("repos/list-branches-for-head-commit", forge.NeedContentsRead, on(commitAt("commit_sha"), func(c *call, commit *gitstore.Commit) error {
-		return c.ok(each(where(c.repo.StoredRefs(forge.BranchPrefix), func(ref gitstore.Ref) bool { return ref.ID == commit.ID }), c.shortBranch))
+		return c.ok(lists.Map(lists.Where(c.repo.StoredRefs(forge.BranchPrefix), func(ref gitstore.Ref) bool { return ref.ID == commit.ID }), c.shortBranch))
 	}))
 	t.add("repos/list-tags", forge.NeedMetadata, listTags)
 }
@@ -89,15 +91,17 @@ func summarize(rules *forge.Protection) protectionSummary {
 			summary.Checks.EnforcementLevel = "everyone"
 		}
 	}
-	summary.Checks.Contexts = each(required, func(check forge.RequiredCheck) string { return check.Context })
-	summary.Checks.Checks = each(required, func(check forge.RequiredCheck) summaryCheck { return summaryCheck{check.Context, orNull(check.AppID)} })
+	summary.Checks.Contexts = lists.Map(required, func(check forge.RequiredCheck) string { return check.Context })
+	summary.Checks.Checks = lists.Map(required, func(check forge.RequiredCheck) summaryCheck {
+		return summaryCheck{check.Context, plainjson.OrNull(check.AppID)}
+	})
 	return summary
 }
 
 func listBranches(c *call) error {
 	refs := c.repo.StoredRefs(forge.BranchPrefix)
 	if wanted := c.query.Get("protected"); wanted != "" {
-		refs = where(refs, func(ref gitstore.Ref) bool {
+		refs = lists.Where(refs, func(ref gitstore.Ref) bool {
 			return c.shortBranch(ref).Protected == (wanted == "true" || wanted == "1")
 		})
 	}

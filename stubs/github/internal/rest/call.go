@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/forgerig/forgerig/internal/contract"
+	"github.com/forgerig/forgerig/internal/httpkit"
 	"github.com/forgerig/forgerig/internal/plainjson"
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 )
@@ -155,7 +156,7 @@ func (c *call) done(err error) error {
 }
 
 func (c *call) json(status int, value any) (err error) {
-	c.reply.status, c.reply.contentType = status, jsonType
+	c.reply.status, c.reply.contentType = status, httpkit.JSONType
 	c.reply.body, err = plainjson.Marshal(value)
 	return err
 }
@@ -170,5 +171,3 @@ func (c *call) redirect(status int, location string) error {
 	c.reply.status, c.reply.location = status, location
 	return nil
 }
-
-const jsonType = "application/json; charset=utf-8"

@@ -6,6 +6,7 @@ import (
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/github/internal/gitstore"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 func checkOperations(t table) {
@@ -70,7 +71,7 @@ func listAnnotations(c *call, run *forge.CheckRun) error {
 
 func (c *call) suitesOn(commit *gitstore.Commit) []*forge.CheckSuite {
 	app := c.arg("app_id")
-	return where(c.repo.CheckSuitesOn(commit.ID), func(suite *forge.CheckSuite) bool { return app == "" || app == itoa(suite.App.ID) })
+	return lists.Where(c.repo.CheckSuitesOn(commit.ID), func(suite *forge.CheckSuite) bool { return app == "" || app == itoa(suite.App.ID) })
 }
 
 func (c *call) hasCheckName(run *forge.CheckRun) bool {
@@ -86,24 +87,24 @@ func (c *call) listRuns(suites ...*forge.CheckSuite) error {
 			runs = append(runs, suite.LatestRuns()...)
 		}
 	}
-	runs = where(runs, func(run *forge.CheckRun) bool {
+	runs = lists.Where(runs, func(run *forge.CheckRun) bool {
 		return c.hasCheckName(run) && cmp.Or(c.arg("status"), run.Status) == run.Status
 	})
 	slices.SortFunc(runs, func(a, b *forge.CheckRun) int { return cmp.Compare(b.ID, a.ID) })
 	return c.ok(struct {
 		TotalCount int        `json:"total_count"`
 		CheckRuns  []CheckRun `json:"check_runs"`
-	}{len(runs), each(page(c, runs), c.CheckRun)})
+	}{len(runs), lists.Map(page(c, runs), c.CheckRun)})
 }
 
 func listSuites(c *call, commit *gitstore.Commit) error {
-	suites := where(c.suitesOn(commit), func(suite *forge.CheckSuite) bool {
+	suites := lists.Where(c.suitesOn(commit), func(suite *forge.CheckSuite) bool {
 		return c.arg("check_name") == "" || slices.ContainsFunc(suite.Runs, c.hasCheckName)
 	})
 	return c.ok(struct {
 		TotalCount  int          `json:"total_count"`
 		CheckSuites []CheckSuite `json:"check_suites"`
-	}{len(suites), each(page(c, suites), c.CheckSuite)})
+	}{len(suites), lists.Map(page(c, suites), c.CheckSuite)})
 }
 
 func createSuite(c *call) error {

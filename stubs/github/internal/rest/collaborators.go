@@ -1,6 +1,9 @@
 package rest
 
-import "github.com/forgerig/forgerig/stubs/github/internal/forge"
+import (
+	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
+)
 
 func collaboratorOperations(t table) {
 	t.add("repos/list-collaborators", forge.NeedMetadata, withPushAccess(listCollaborators))
@@ -54,7 +57,7 @@ func (c *call) collaborator(user *forge.Account) collaborator {
 
 func listCollaborators(c *call) error {
 	least := forge.ParseRole(c.arg("permission"))
-	return list(c, where(c.Forge.Accounts, func(user *forge.Account) bool {
+	return list(c, lists.Where(c.Forge.Accounts, func(user *forge.Account) bool {
 		direct := c.repo.Collaborators[user] > forge.RoleNone
 		fits := map[string]bool{"all": true, "direct": direct || user == c.repo.Owner, "outside": direct && !c.repo.Owner.HasMember(user)}
 		return c.repo.IsCollaborator(user) && c.repo.RoleOf(user) >= least && fits[c.arg("affiliation")]
@@ -109,7 +112,7 @@ func addCollaborator(c *call, user *forge.Account) error {
 }
 
 func (c *call) listInvitations(keep func(*forge.Invitation) bool) error {
-	return list(c, where(c.Forge.Invitations, func(i *forge.Invitation) bool { return !i.Repo.Deleted && keep(i) }), c.invitation)
+	return list(c, lists.Where(c.Forge.Invitations, func(i *forge.Invitation) bool { return !i.Repo.Deleted && keep(i) }), c.invitation)
 }
 
 func listRepoInvitations(c *call) error {

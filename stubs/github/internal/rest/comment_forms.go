@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // commentForm is one of the shapes in which GitHub takes a new review comment. Its published
@@ -32,7 +33,7 @@ var commentForms = []commentForm{
 // matchCommentForm returns the key of the form that a body has. Violations are what the contract
 // found wrong with it, of which those about missing keys do not apply.
 func matchCommentForm(body map[string]json.RawMessage, violations []string) (string, error) {
-	wrongValues := where(violations, func(line string) bool { return !strings.HasSuffix(line, " supplied.") })
+	wrongValues := lists.Where(violations, func(line string) bool { return !strings.HasSuffix(line, " supplied.") })
 	for _, key := range []string{"in_reply_to", "line", "position", "start_line"} {
 		if string(body[key]) == "null" {
 			wrongValues = append(wrongValues, fmt.Sprintf("For 'properties/%s', nil is not an integer.", key))
@@ -69,12 +70,12 @@ func (f commentForm) problems(body map[string]json.RawMessage) (lines []string) 
 			one = several
 		}
 		if len(keys) > 0 {
-			lines = append(lines, strings.Join(each(keys, strconv.Quote), ", ")+one)
+			lines = append(lines, strings.Join(lists.Map(keys, strconv.Quote), ", ")+one)
 		}
 	}
-	add(where(slices.Sorted(maps.Keys(body)), func(key string) bool {
+	add(lists.Where(slices.Sorted(maps.Keys(body)), func(key string) bool {
 		return f.optional != nil && !slices.Contains(f.required, key) && !slices.Contains(f.optional, key)
 	}), " is not a permitted key.", " are not permitted keys.")
-	add(where(f.required, func(key string) bool { return body[key] == nil }), " wasn't supplied.", " weren't supplied.")
+	add(lists.Where(f.required, func(key string) bool { return body[key] == nil }), " wasn't supplied.", " weren't supplied.")
 	return lines
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 func commentOperations(t table) {
@@ -29,7 +30,7 @@ func (c *call) commentsSince(comments []*forge.Comment) []*forge.Comment {
 	if since.IsZero() {
 		return comments
 	}
-	return where(comments, func(comment *forge.Comment) bool { return !comment.UpdatedAt.Before(since) })
+	return lists.Where(comments, func(comment *forge.Comment) bool { return !comment.UpdatedAt.Before(since) })
 }
 
 func listComments(c *call, issue *forge.Issue) error {
@@ -39,7 +40,7 @@ func listComments(c *call, issue *forge.Issue) error {
 func listRepoComments(c *call) error {
 	comments := c.commentsSince(c.repo.Comments)
 	if !c.Caller.Can(c.repo, forge.NeedIssuesRead+","+forge.NeedPullsRead, forge.RoleRead) {
-		comments = where(comments, func(comment *forge.Comment) bool { return c.Caller.Reads(comment.Issue) })
+		comments = lists.Where(comments, func(comment *forge.Comment) bool { return c.Caller.Reads(comment.Issue) })
 	}
 	if c.arg("sort") == "updated" {
 		comments = slices.SortedStableFunc(slices.Values(comments), func(a, b *forge.Comment) int { return a.UpdatedAt.Compare(b.UpdatedAt) })
@@ -53,7 +54,7 @@ func listRepoComments(c *call) error {
 	for _, comment := range comments {
 		c.Caller.Used(comment.Issue)
 	}
-	return c.ok(each(comments, c.Comment))
+	return c.ok(lists.Map(comments, c.Comment))
 }
 
 func createComment(c *call, issue *forge.Issue) error {

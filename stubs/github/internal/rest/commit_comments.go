@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"github.com/forgerig/forgerig/internal/plainjson"
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/github/internal/gitstore"
 )
@@ -28,7 +29,7 @@ func (v View) CommitComment(comment *forge.CommitComment) CommitComment {
 		URL:     v.RepoURL(comment.Repo) + "/comments/" + itoa(comment.ID),
 		HTMLURL: v.RepoPage(comment.Repo) + "/commit/" + comment.CommitID + "#commitcomment-" + itoa(comment.ID),
 		ID:      comment.ID, NodeID: comment.NodeID, User: v.User(comment.Author), AuthorAssociation: comment.Repo.Association(comment.Author),
-		Position: orNull(comment.Position), Line: orNull(comment.Line), Path: orNull(comment.Path), CommitID: comment.CommitID,
+		Position: plainjson.OrNull(comment.Position), Line: plainjson.OrNull(comment.Line), Path: plainjson.OrNull(comment.Path), CommitID: comment.CommitID,
 		CreatedAt: Time(comment.CreatedAt), UpdatedAt: Time(comment.UpdatedAt), Body: comment.Body,
 	}
 }

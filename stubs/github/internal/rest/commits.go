@@ -7,6 +7,7 @@ import (
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/github/internal/gitstore"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 const (
@@ -175,7 +176,7 @@ func compare(c *call) error {
 	wire := comparison{
 		URL: c.RepoURL(c.repo) + path, HTMLURL: web, DiffURL: web + ".diff", PatchURL: web + ".patch",
 		PermalinkURL: c.RepoPage(c.repo) + "/compare/" + owner + ":" + result.base.ID[:7] + "..." + owner + ":" + result.head.ID[:7],
-		BaseCommit:   c.commit(result.base), MergeBaseCommit: c.commit(c.repo.CommitAt(result.MergeBase)), Commits: each(commits, c.commit),
+		BaseCommit:   c.commit(result.base), MergeBaseCommit: c.commit(c.repo.CommitAt(result.MergeBase)), Commits: lists.Map(commits, c.commit),
 		Status: result.Status(), AheadBy: len(result.Ahead), BehindBy: result.Behind, TotalCommits: len(result.Ahead),
 	}
 	if number, _ := c.paging(); number == 1 {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/github/internal/gitstore"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // GitUser is an author, committer or tagger.
@@ -112,7 +113,7 @@ func (v View) commitData(repo *forge.Repo, commit *gitstore.Commit) CommitData {
 }
 
 func (v View) parents(repo *forge.Repo, commit *gitstore.Commit, collection string) []ObjectLink {
-	return each(commit.Parents, func(sha string) ObjectLink {
+	return lists.Map(commit.Parents, func(sha string) ObjectLink {
 		return ObjectLink{SHA: sha, URL: v.RepoURL(repo) + collection + sha, HTMLURL: v.RepoPage(repo) + "/commit/" + sha}
 	})
 }
@@ -142,7 +143,7 @@ func (c *call) commit(commit *gitstore.Commit) Commit { return c.Commit(c.repo, 
 // files renders a diff between two commits. A removed file links to where it last was.
 func (v View) files(repo *forge.Repo, files []*gitstore.FileDiff, from, to string) []File {
 	api, web := v.RepoURL(repo), v.RepoPage(repo)
-	return each(files, func(file *gitstore.FileDiff) File {
+	return lists.Map(files, func(file *gitstore.FileDiff) File {
 		blob, commit, escaped := file.New.ID, to, url.PathEscape(file.Path())
 		if file.Status == gitstore.Removed {
 			blob, commit = file.Old.ID, from

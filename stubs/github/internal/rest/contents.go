@@ -10,6 +10,7 @@ import (
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/github/internal/gitstore"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 const (
@@ -118,7 +119,7 @@ func (s snapshot) folder(folder gitstore.Entry) error {
 	if err != nil {
 		return err
 	}
-	listing := each(firstOf(entries, maxListedEntries), func(entry gitstore.Entry) content {
+	listing := lists.Map(firstOf(entries, maxListedEntries), func(entry gitstore.Entry) content {
 		entry.Path = path.Join(folder.Path, entry.Path)
 		return s.describe(entry)
 	})
@@ -185,7 +186,7 @@ func (s snapshot) readme(folders ...string) error {
 	for _, name := range folders {
 		folder, _ := s.repo.Objects.Lookup(s.tree, name) // a missing folder has no entries
 		entries, _ := s.repo.Objects.Tree(folder.ID)
-		found := where(entries, func(entry gitstore.Entry) bool {
+		found := lists.Where(entries, func(entry gitstore.Entry) bool {
 			return entry.Mode.Kind() == gitstore.KindBlob && strings.EqualFold(strings.TrimSuffix(entry.Path, path.Ext(entry.Path)), "readme")
 		})
 		if len(found) > 0 {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 func dispatchOperations(t table) {
@@ -14,7 +15,7 @@ func dispatchOperations(t table) {
 		return c.ok(struct {
 			TotalCount int        `json:"total_count"`
 			Workflows  []workflow `json:"workflows"`
-		}{len(all), each(page(c, all), c.workflow)})
+		}{len(all), lists.Map(page(c, all), c.workflow)})
 	})
 	t.add("actions/get-workflow", forge.NeedActionsRead, func(c *call) error {
 		found, err := c.repo.Workflow(c.param("workflow_id"))

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/forgerig/forgerig/internal/contract"
+	"github.com/forgerig/forgerig/internal/httpkit"
 	"github.com/forgerig/forgerig/stubs"
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 )
@@ -37,7 +38,7 @@ func (s *Server) ServeFault(w http.ResponseWriter, r *http.Request, place Place,
 		if fault.Wait > 0 || fault.Status == http.StatusTooManyRequests {
 			header.Set("Retry-After", seconds(wait))
 		}
-		writeJSON(w, fault.Status, errorBody{Message: statusMessage(fault.Status), Docs: forge.GeneralDocs, Status: itoa(fault.Status)})
+		httpkit.WriteJSON(w, fault.Status, errorBody{Message: statusMessage(fault.Status), Docs: forge.GeneralDocs, Status: itoa(fault.Status)})
 	}
 }
 
@@ -51,7 +52,7 @@ func WriteRateLimit(w http.ResponseWriter, r *http.Request, place Place, err *fo
 		Type    string `json:"type"`
 		Message string `json:"message"`
 	}
-	writeJSON(w, http.StatusOK, struct {
+	httpkit.WriteJSON(w, http.StatusOK, struct {
 		Errors []item `json:"errors"`
 	}{[]item{{"RATE_LIMITED", Explain(r, err).Message}}})
 }

@@ -9,7 +9,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/forgerig/forgerig/internal/plainjson"
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 func hookOperations(t table) {
@@ -139,7 +141,7 @@ func (c *call) editedSettings(old forge.HookSettings) (forge.HookSettings, error
 		settings = forge.HookSettings{}
 		in.Config.applyTo(&settings)
 	}
-	events := where(slices.Concat(in.Events.Or(old.Events), in.AddEvents), func(event string) bool { return !slices.Contains(in.RemoveEvents, event) })
+	events := lists.Where(slices.Concat(in.Events.Or(old.Events), in.AddEvents), func(event string) bool { return !slices.Contains(in.RemoveEvents, event) })
 	slices.Sort(events)
 	settings.Events, settings.Active = slices.Compact(events), in.Active.Or(old.Active)
 	return settings, nil
@@ -150,7 +152,7 @@ func repoHook(c *call) (*forge.Hook, error) {
 	if err != nil {
 		return nil, err
 	}
-	if found := where(hooks, func(h *forge.Hook) bool { return h.ID == c.id("hook_id") }); found != nil {
+	if found := lists.Where(hooks, func(h *forge.Hook) bool { return h.ID == c.id("hook_id") }); found != nil {
 		return found[0], nil
 	}
 	return nil, forge.NotFound("%s has no hook %s", c.repo.FullName(), c.param("hook_id"))
@@ -232,8 +234,8 @@ func statusCode(d *forge.Delivery) int { return cmp.Or(d.Status, http.StatusBadG
 func renderDelivery(d *forge.Delivery) deliveryItem {
 	return deliveryItem{
 		ID: d.ID, GUID: d.GUID, DeliveredAt: Time(d.At), Redelivery: d.Redelivery, Duration: float64(d.Duration.Milliseconds()/10) / 100,
-		Status: d.Outcome, StatusCode: statusCode(d), Event: d.Event, Action: orNull(d.Action),
-		InstallationID: orNull(d.InstallationID), RepositoryID: orNull(d.RepoID),
+		Status: d.Outcome, StatusCode: statusCode(d), Event: d.Event, Action: plainjson.OrNull(d.Action),
+		InstallationID: plainjson.OrNull(d.InstallationID), RepositoryID: plainjson.OrNull(d.RepoID),
 	}
 }
 
@@ -296,6 +298,3 @@ func redeliver(c *call, d *forge.Delivery) error {
 	c.Forge.Redeliver(d)
 	return c.json(http.StatusAccepted, struct{}{})
 }
-
-// OrNull returns nil for an empty text, as payloads write it.
-func OrNull(text string) *string { return orNull(text) }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 func issueOperations(t table) {
@@ -49,7 +50,7 @@ func (l *looseText) UnmarshalJSON(data []byte) error {
 }
 
 func texts(values []looseText) []string {
-	return each(values, func(l looseText) string { return string(l) })
+	return lists.Map(values, func(l looseText) string { return string(l) })
 }
 
 type issueInput struct {
@@ -140,14 +141,14 @@ func listRepoIssues(c *call) error {
 	for _, issue := range issues {
 		c.Caller.Used(issue)
 	}
-	return c.ok(each(issues, c.Issue))
+	return c.ok(lists.Map(issues, c.Issue))
 }
 
 func listOwnIssues(c *call) error {
 	me, kind := c.Caller.Account, c.arg("filter")
 	var issues []*forge.Issue
-	for _, repo := range where(c.Forge.Repos, c.Caller.Sees) {
-		issues = append(issues, where(repo.Issues, func(i *forge.Issue) bool {
+	for _, repo := range lists.Where(c.Forge.Repos, c.Caller.Sees) {
+		issues = append(issues, lists.Where(repo.Issues, func(i *forge.Issue) bool {
 			return map[string]bool{
 				"assigned": slices.Contains(i.Assignees, me), "created": i.Author == me, "mentioned": i.Mentions(me),
 				"subscribed": i.Involves(me), "repos": repo.IsCollaborator(me), "all": repo.IsCollaborator(me) || i.Involves(me),
@@ -155,7 +156,7 @@ func listOwnIssues(c *call) error {
 		})...)
 	}
 	forge.SortIssues(issues, "created")
-	return c.ok(each(c.pageOfIssues(issues), c.issueWithRepo))
+	return c.ok(lists.Map(c.pageOfIssues(issues), c.issueWithRepo))
 }
 
 func (v View) issueWithRepo(issue *forge.Issue) *Issue {
@@ -166,7 +167,7 @@ func (v View) issueWithRepo(issue *forge.Issue) *Issue {
 
 // pageOfIssues filters, sorts and pages issues that are in order of creation.
 func (c *call) pageOfIssues(issues []*forge.Issue) []*forge.Issue {
-	issues = where(issues, c.issueFilter())
+	issues = lists.Where(issues, c.issueFilter())
 	if order := c.arg("sort"); order != "created" {
 		forge.SortIssues(issues, order)
 	}
@@ -203,7 +204,7 @@ func selects(value string, present bool, matches func() bool) bool {
 }
 
 func listAssignees(c *call) error {
-	return list(c, where(c.Forge.Accounts, c.repo.CanBeAssigned), c.User)
+	return list(c, lists.Where(c.Forge.Accounts, c.repo.CanBeAssigned), c.User)
 }
 
 func checkAssignee(c *call) error {

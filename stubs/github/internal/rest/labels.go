@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 func labelOperations(t table) {
@@ -84,7 +85,7 @@ func changeLabels(change func(*forge.Forge, *forge.Caller, *forge.Issue, []strin
 		if err := change(c.Forge, c.Caller, issue, texts(in.Labels.Value)); err != nil {
 			return err
 		}
-		return c.ok(each(issue.Labels, c.Label))
+		return c.ok(lists.Map(issue.Labels, c.Label))
 	}
 }
 
@@ -92,7 +93,7 @@ func removeLabel(c *call, issue *forge.Issue) error {
 	if err := c.Forge.RemoveLabel(c.Caller, issue, c.param("name")); err != nil {
 		return err
 	}
-	return c.ok(each(issue.Labels, c.Label))
+	return c.ok(lists.Map(issue.Labels, c.Label))
 }
 
 func removeAllLabels(c *call, issue *forge.Issue) error {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 func milestoneOperations(t table) {
@@ -32,7 +33,7 @@ func completeness(m *forge.Milestone) float64 {
 
 func listMilestones(c *call) error {
 	state := c.arg("state")
-	milestones := where(c.repo.Milestones, func(m *forge.Milestone) bool { return state == "all" || m.State == state })
+	milestones := lists.Where(c.repo.Milestones, func(m *forge.Milestone) bool { return state == "all" || m.State == state })
 	slices.SortStableFunc(milestones, func(a, b *forge.Milestone) int {
 		if c.arg("sort") == "completeness" {
 			return cmp.Compare(completeness(a), completeness(b))
@@ -69,7 +70,7 @@ func updateMilestone(c *call, m *forge.Milestone) error {
 }
 
 func listMilestoneLabels(c *call, m *forge.Milestone) error {
-	return c.listLabels(where(c.repo.Labels, func(label *forge.Label) bool {
+	return c.listLabels(lists.Where(c.repo.Labels, func(label *forge.Label) bool {
 		return slices.ContainsFunc(c.repo.Issues, func(i *forge.Issue) bool { return i.Milestone == m && slices.Contains(i.Labels, label) })
 	}))
 }

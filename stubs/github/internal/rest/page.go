@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 const (
@@ -14,27 +16,7 @@ const (
 
 // list answers with one page of the items.
 func list[T, W any](c *call, items []T, render func(T) W) error {
-	return c.ok(each(page(c, items), render))
-}
-
-// each renders all of the items, as a list that is never null.
-func each[T, W any](items []T, render func(T) W) []W {
-	rendered := make([]W, len(items))
-	for i, item := range items {
-		rendered[i] = render(item)
-	}
-	return rendered
-}
-
-// where returns a new list of the items to keep.
-func where[T any](items []T, keep func(T) bool) []T {
-	var kept []T
-	for _, item := range items {
-		if keep(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
+	return c.ok(lists.Map(page(c, items), render))
 }
 
 // page returns the items that the request asks for, and sets the Link header.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 func protectionOperations(t table) {
@@ -140,7 +141,7 @@ func (in *checksInput) over(rules forge.RequiredChecks) *forge.RequiredChecks {
 		return nil
 	}
 	if rules.Strict = in.Strict.Or(rules.Strict); in.Contexts != nil || in.Checks != nil {
-		rules.Checks = each(in.Contexts, func(context string) forge.RequiredCheck { return forge.RequiredCheck{Context: context} })
+		rules.Checks = lists.Map(in.Contexts, func(context string) forge.RequiredCheck { return forge.RequiredCheck{Context: context} })
 	}
 	for _, check := range in.Checks {
 		rules.Checks = append(rules.Checks, forge.RequiredCheck{Context: check.Context, AppID: max(check.AppID, 0)}) // -1 is any App

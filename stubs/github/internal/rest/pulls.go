@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 func pullOperations(t table) {
@@ -32,7 +33,7 @@ func listPulls(c *call) error {
 	owner, _, _ = strings.Cut(owner, "/")
 	monthAgo := c.Forge.Now().AddDate(0, -1, 0)
 	c.reply.volatile = sort == "long-running"
-	pulls := where(c.repo.Pulls, func(p *forge.Pull) bool {
+	pulls := lists.Where(c.repo.Pulls, func(p *forge.Pull) bool {
 		return (state == "all" || state == p.Issue.State) && (base == "" || base == p.BaseRef) &&
 			(!byHead || strings.EqualFold(owner, p.HeadRepo.Owner.Login) && head == p.HeadRef) &&
 			(sort != "long-running" || p.Issue.CreatedAt.Before(monthAgo) && p.Issue.UpdatedAt.After(monthAgo))
@@ -146,7 +147,7 @@ func listReviewers(c *call, pull *forge.Pull) error {
 	return c.ok(struct {
 		Users []*User `json:"users"`
 		Teams []*Team `json:"teams"`
-	}{each(pull.RequestedReviewers, c.User), each(pull.RequestedTeams, c.Team)})
+	}{lists.Map(pull.RequestedReviewers, c.User), lists.Map(pull.RequestedTeams, c.Team)})
 }
 
 func requestReviewers(c *call, pull *forge.Pull) error {

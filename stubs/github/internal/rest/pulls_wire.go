@@ -3,7 +3,9 @@ package rest
 import (
 	"cmp"
 
+	"github.com/forgerig/forgerig/internal/plainjson"
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // SimplePull is a pull request as lists show it: without its size or mergeability.
@@ -112,11 +114,11 @@ func (v View) SimplePull(pull *forge.Pull) SimplePull {
 	}
 	wire := SimplePull{
 		URL: url, ID: pull.ID, NodeID: pull.NodeID, HTMLURL: page, DiffURL: page + ".diff", PatchURL: page + ".patch", IssueURL: issueURL,
-		Number: issue.Number, State: issue.State, Locked: issue.Locked, ActiveLockReason: orNull(issue.LockReason),
-		Title: issue.Title, Body: orNull(issue.Body), User: v.User(issue.Author), AuthorAssociation: issue.Repo.Association(issue.Author),
+		Number: issue.Number, State: issue.State, Locked: issue.Locked, ActiveLockReason: plainjson.OrNull(issue.LockReason),
+		Title: issue.Title, Body: plainjson.OrNull(issue.Body), User: v.User(issue.Author), AuthorAssociation: issue.Repo.Association(issue.Author),
 		CreatedAt: Time(issue.CreatedAt), UpdatedAt: Time(issue.UpdatedAt), ClosedAt: Time(issue.ClosedAt), MergedAt: Time(pull.MergedAt),
-		MergeCommitSHA: orNull(pull.TestMergeSHA()), Draft: pull.Draft, Labels: each(issue.Labels, v.Label), Milestone: v.Milestone(issue.Milestone),
-		Assignees: each(issue.Assignees, v.User), RequestedReviewers: each(pull.RequestedReviewers, v.User), RequestedTeams: each(pull.RequestedTeams, v.Team),
+		MergeCommitSHA: plainjson.OrNull(pull.TestMergeSHA()), Draft: pull.Draft, Labels: lists.Map(issue.Labels, v.Label), Milestone: v.Milestone(issue.Milestone),
+		Assignees: lists.Map(issue.Assignees, v.User), RequestedReviewers: lists.Map(pull.RequestedReviewers, v.User), RequestedTeams: lists.Map(pull.RequestedTeams, v.Team),
 		CommitsURL: links.Commits.Href, ReviewCommentsURL: links.ReviewComments.Href, ReviewCommentURL: links.ReviewComment.Href,
 		CommentsURL: links.Comments.Href, StatusesURL: links.Statuses.Href, Links: links,
 		Head: v.pullEnd(pull.HeadRepo, pull.HeadRef, pull.HeadSHA), Base: v.pullEnd(issue.Repo, pull.BaseRef, pull.BaseSHA),
@@ -158,7 +160,7 @@ func (v View) pullAt(pull *forge.Pull, state forge.Mergeability) (Pull, error) {
 		Comments: len(pull.Issue.Comments), ReviewComments: len(pull.Comments), MaintainerCanModify: pull.MaintainerCanModify && pull.IsOpen(),
 		Commits: len(pull.Commits), Additions: diff.Additions, Deletions: diff.Deletions, ChangedFiles: len(diff.Files),
 	}
-	if wire.MergeCommitSHA = orNull(cmp.Or(pull.MergeCommit, state.Commit)); state.State != forge.MergeUnknown {
+	if wire.MergeCommitSHA = plainjson.OrNull(cmp.Or(pull.MergeCommit, state.Commit)); state.State != forge.MergeUnknown {
 		wire.Mergeable, wire.Rebaseable = new(state.Commit != ""), &state.Rebaseable
 	}
 	return wire, nil

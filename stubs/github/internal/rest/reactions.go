@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // reactionTarget is something that takes reactions, and the issue or pull request that it is part of.
@@ -51,7 +52,7 @@ func (v View) reaction(r *forge.Reaction) Reaction {
 
 func listReactions(c *call, target reactionTarget) error {
 	content := c.arg("content")
-	return list(c, where(target.Reactions, func(r *forge.Reaction) bool { return content == "" || r.Content == content }), c.reaction)
+	return list(c, lists.Where(target.Reactions, func(r *forge.Reaction) bool { return content == "" || r.Content == content }), c.reaction)
 }
 
 func createReaction(c *call, target reactionTarget) error {

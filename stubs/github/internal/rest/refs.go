@@ -5,6 +5,7 @@ import (
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/github/internal/gitstore"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 type gitRef struct {
@@ -63,7 +64,7 @@ func listMatchingRefs(c *call) error {
 	if c.isOlderRefsPath() {
 		refs = page(c, refs)
 	}
-	return c.ok(each(refs, c.gitRef))
+	return c.ok(lists.Map(refs, c.gitRef))
 }
 
 type refBody struct {

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/forgerig/forgerig/internal/plainjson"
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 func releaseOperations(t table) {
@@ -51,7 +53,7 @@ func (v View) Release(r *forge.Release) Release {
 	wire := Release{
 		URL: v.Site.API + path, AssetsURL: v.Site.API + path + "/assets", UploadURL: v.Site.Uploads + path + "/assets{?name,label}",
 		HTMLURL: v.RepoPage(r.Repo) + "/releases/tag/" + tag, ID: r.ID, NodeID: r.NodeID, Author: v.User(r.Author),
-		ReleaseFields: r.ReleaseFields, Name: orNull(r.Name), Body: orNull(r.Body), Assets: each(r.Assets, v.Asset),
+		ReleaseFields: r.ReleaseFields, Name: plainjson.OrNull(r.Name), Body: plainjson.OrNull(r.Body), Assets: lists.Map(r.Assets, v.Asset),
 		CreatedAt: Time(r.CreatedAt), UpdatedAt: Time(r.UpdatedAt), PublishedAt: Time(r.PublishedAt),
 	}
 	if !r.Draft {
@@ -73,14 +75,14 @@ func getRelease(c *call, release *forge.Release) error {
 
 // listReleases puts drafts first, and then the newest.
 func listReleases(c *call) error {
-	releases := where(c.repo.Releases, c.Caller.SeesRelease)
+	releases := lists.Where(c.repo.Releases, c.Caller.SeesRelease)
 	slices.SortStableFunc(releases, func(a, b *forge.Release) int { return a.CreatedAt.Compare(b.CreatedAt) })
 	isDraft := func(r *forge.Release) bool { return r.Draft }
-	drafts := where(releases, isDraft)
+	drafts := lists.Where(releases, isDraft)
 	for _, draft := range drafts {
 		c.Caller.UsedRelease(draft)
 	}
-	return c.ok(each(pageBackwards(c, append(slices.DeleteFunc(releases, isDraft), drafts...)), c.Release))
+	return c.ok(lists.Map(pageBackwards(c, append(slices.DeleteFunc(releases, isDraft), drafts...)), c.Release))
 }
 
 type releaseInput struct {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 func repoOperations(t table) {
@@ -76,7 +77,7 @@ func createFork(c *call) error {
 }
 
 func listForks(c *call) error {
-	forks := where(c.repo.Forks, c.Caller.Sees)
+	forks := lists.Where(c.repo.Forks, c.Caller.Sees)
 	if c.arg("sort") != "oldest" {
 		slices.Reverse(forks)
 	}
@@ -86,7 +87,7 @@ func listForks(c *call) error {
 // listRepos answers with the visible repositories that are kept, in the order that the request asks for.
 func (c *call) listRepos(keep func(*forge.Repo) bool) error {
 	order := c.arg("sort")
-	repos := where(c.Forge.Repos, func(r *forge.Repo) bool { return c.Caller.Sees(r) && keep(r) })
+	repos := lists.Where(c.Forge.Repos, func(r *forge.Repo) bool { return c.Caller.Sees(r) && keep(r) })
 	slices.SortStableFunc(repos, func(a, b *forge.Repo) int {
 		switch order {
 		case "full_name":

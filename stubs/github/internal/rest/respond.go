@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/forgerig/forgerig/internal/plainjson"
+	"github.com/forgerig/forgerig/internal/httpkit"
 	"github.com/forgerig/forgerig/ledger"
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 )
@@ -34,7 +34,7 @@ func WriteError(w http.ResponseWriter, r *http.Request, err error, docs string) 
 	case refusal.Detail != "":
 		body.Errors = refusal.Detail
 	}
-	writeJSON(w, int(refusal.Kind), body)
+	httpkit.WriteJSON(w, int(refusal.Kind), body)
 }
 
 // Explain notes an error in the ledger, and returns it as a refusal. One that is no refusal is a
@@ -56,13 +56,6 @@ func Explain(r *http.Request, err error) *forge.Error {
 		entry.Check = ledger.CheckUnmodelled
 	}
 	return refusal
-}
-
-func writeJSON(w http.ResponseWriter, status int, value any) {
-	body, _ := plainjson.Marshal(value) // only fixed structs come here
-	w.Header()["Content-Type"] = []string{jsonType}
-	w.WriteHeader(status)
-	_, _ = w.Write(body) // nothing can be done for a client that has left
 }
 
 // write sends the call's reply, or 304 if the client has it already.

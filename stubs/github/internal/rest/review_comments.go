@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/forgerig/forgerig/internal/plainjson"
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // ReviewComment is a comment on a pull request's diff.
@@ -56,12 +58,12 @@ func (v View) ReviewComment(comment *forge.ReviewComment) ReviewComment {
 		CreatedAt: Time(comment.CreatedAt), UpdatedAt: Time(comment.UpdatedAt), Reactions: v.Reactions(url, &comment.Reactable),
 		HTMLURL: page, PullRequestURL: pullURL, Links: ReviewLinks{Href{url}, Href{page}, Href{pullURL}},
 		CommentLines: &CommentLines{
-			OriginalStartLine: orNull(original.StartLine), StartSide: orNull(original.StartSide),
+			OriginalStartLine: plainjson.OrNull(original.StartLine), StartSide: plainjson.OrNull(original.StartSide),
 			OriginalLine: original.Line, Side: original.Side, SubjectType: "line",
 		},
 	}
 	if !thread.Outdated {
-		wire.Line, wire.StartLine = &now.Line, orNull(now.StartLine)
+		wire.Line, wire.StartLine = &now.Line, plainjson.OrNull(now.StartLine)
 	}
 	if thread.WholeFile {
 		wire.SubjectType = "file"
@@ -102,7 +104,7 @@ func reviewCommentReactions(c *call) (reactionTarget, error) {
 func listReviewComments(c *call, comments []*forge.ReviewComment) error {
 	sort, since := c.query.Get("sort"), c.timeArg("since")
 	if !since.IsZero() || sort == "updated" {
-		comments = where(comments, func(comment *forge.ReviewComment) bool { return !comment.UpdatedAt.Before(since) })
+		comments = lists.Where(comments, func(comment *forge.ReviewComment) bool { return !comment.UpdatedAt.Before(since) })
 	}
 	if sort == "updated" {
 		slices.SortStableFunc(comments, func(a, b *forge.ReviewComment) int { return a.UpdatedAt.Compare(b.UpdatedAt) })
@@ -115,7 +117,7 @@ func listReviewComments(c *call, comments []*forge.ReviewComment) error {
 	if i := slices.IndexFunc(comments, func(comment *forge.ReviewComment) bool { return comment.Thread.Outdated }); i >= 0 {
 		c.note("a comment on %s is outdated, so its line is null; original_line stays", comments[i].Thread.Path)
 	}
-	return c.ok(each(comments, c.ReviewComment))
+	return c.ok(lists.Map(comments, c.ReviewComment))
 }
 
 func createReviewComment(c *call, pull *forge.Pull) error {

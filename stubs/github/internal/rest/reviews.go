@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/forgerig/forgerig/internal/textutil"
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // Review is a review of a pull request.
@@ -90,7 +92,7 @@ func changeReview(change func(*call, *forge.Review, reviewBody) error) handler {
 }
 
 func listReviews(c *call, pull *forge.Pull) error {
-	return list(c, where(pull.Reviews, func(r *forge.Review) bool { return r.VisibleTo(c.Caller.Account) }), c.Review)
+	return list(c, lists.Where(pull.Reviews, func(r *forge.Review) bool { return r.VisibleTo(c.Caller.Account) }), c.Review)
 }
 
 func createReview(c *call, pull *forge.Pull) error {
@@ -131,9 +133,9 @@ func checkDraftComments(comments []map[string]json.RawMessage) error {
 		for _, key := range slices.Sorted(maps.Keys(comment)) {
 			value := string(comment[key])
 			if key != required && !slices.Contains(optional, key) {
-				problems = append(problems, fmt.Sprintf("%d.%s (Field is not defined on %s)", i, camelCase(key), inputType))
+				problems = append(problems, fmt.Sprintf("%d.%s (Field is not defined on %s)", i, textutil.CamelCase(key), inputType))
 			} else if strings.HasSuffix(key, "side") && !slices.Contains([]string{`"LEFT"`, `"RIGHT"`, "null"}, value) {
-				problems = append(problems, fmt.Sprintf("%d.%s (Expected %s to be one of: LEFT, RIGHT)", i, camelCase(key), value))
+				problems = append(problems, fmt.Sprintf("%d.%s (Expected %s to be one of: LEFT, RIGHT)", i, textutil.CamelCase(key), value))
 			}
 		}
 		if value := comment[required]; value == nil || string(value) == "null" {
@@ -145,14 +147,6 @@ func checkDraftComments(comments []map[string]json.RawMessage) error {
 	}
 	return forge.Unprocessable("review-comment-fields", fmt.Sprintf("Variable $%s of type [%s] was provided invalid value for %s", variable, inputType, strings.Join(problems, ", "))).
 		Because("inside a review, either every comment has a line or every one has a position; comments on a file and replies go to /pulls/N/comments")
-}
-
-func camelCase(key string) string {
-	words := strings.FieldsFunc(key, func(r rune) bool { return r == '_' })
-	for i := 1; i < len(words); i++ {
-		words[i] = strings.ToUpper(words[i][:1]) + words[i][1:]
-	}
-	return strings.Join(words, "")
 }
 
 // listCommentsOfReview leaves out lines and sides, as GitHub does here alone.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/forgerig/forgerig/internal/contract"
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 func searchOperations(t table) {
@@ -21,7 +22,7 @@ func results[T any](c *call, found []T, kind string, render func(*call, T) any) 
 		err.Docs = contract.DocsRoot + "v3/search/"
 		return err
 	}
-	items := each(page(c, found[:min(len(found), forge.MaxSearchResults)]), func(item T) any { return render(c, item) })
+	items := lists.Map(page(c, found[:min(len(found), forge.MaxSearchResults)]), func(item T) any { return render(c, item) })
 	return c.ok(struct {
 		TotalCount int    `json:"total_count"`
 		Incomplete bool   `json:"incomplete_results"`

@@ -11,6 +11,7 @@ import (
 
 	"github.com/forgerig/forgerig/fixtures"
 	"github.com/forgerig/forgerig/internal/contract"
+	"github.com/forgerig/forgerig/internal/httpkit"
 	"github.com/forgerig/forgerig/ledger"
 	"github.com/forgerig/forgerig/stubs"
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
@@ -152,7 +153,7 @@ func (s *Server) run(c *call) error {
 		return err
 	}
 	if isCanned {
-		c.reply.status, c.reply.contentType, c.reply.body = canned.Status, jsonType, canned.Body
+		c.reply.status, c.reply.contentType, c.reply.body = canned.Status, httpkit.JSONType, canned.Body
 		return nil
 	}
 	if err := c.op.handle(c); err != nil {

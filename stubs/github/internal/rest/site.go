@@ -117,13 +117,4 @@ func (t Time) MarshalJSON() ([]byte, error) {
 	return append(time.Time(t).UTC().AppendFormat(append(make([]byte, 0, 22), '"'), time.RFC3339), '"'), nil
 }
 
-// orNull returns nil for the zero value, which GitHub mostly writes as null.
-func orNull[T comparable](value T) *T {
-	var zero T
-	if value == zero {
-		return nil
-	}
-	return &value
-}
-
 func itoa[T int | int64](n T) string { return strconv.FormatInt(int64(n), 10) }

@@ -1,11 +1,15 @@
 package rest
 
-import "github.com/forgerig/forgerig/stubs/github/internal/forge"
+import (
+	"github.com/forgerig/forgerig/internal/plainjson"
+	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
+)
 
 func statusOperations(t table) {
 	t.add("repos/create-commit-status", forge.NeedStatusesWrite, createStatus)
 	t.add("repos/list-commit-statuses-for-ref", forge.NeedStatusesRead, on(statusRef, func(c *call, sha string) error {
-		return c.ok(each(pageBackwards(c, c.repo.Statuses(sha)), c.Status))
+		return c.ok(lists.Map(pageBackwards(c, c.repo.Statuses(sha)), c.Status))
 	}))
 	t.add("repos/get-combined-status-for-ref", forge.NeedStatusesRead, on(statusRef, getCombinedStatus))
 }
@@ -36,7 +40,7 @@ type Status struct {
 func (v View) Status(s *forge.Status) Status {
 	return Status{
 		URL: v.RepoURL(s.Repo) + "/statuses/" + s.SHA, AvatarURL: AvatarURL(s.Creator), ID: s.ID, NodeID: s.NodeID, State: s.State,
-		Description: orNull(s.Description), TargetURL: orNull(s.TargetURL), Context: s.Context,
+		Description: plainjson.OrNull(s.Description), TargetURL: plainjson.OrNull(s.TargetURL), Context: s.Context,
 		CreatedAt: Time(s.CreatedAt), UpdatedAt: Time(s.CreatedAt), Creator: v.User(s.Creator),
 	}
 }
@@ -56,7 +60,7 @@ func createStatus(c *call) error {
 
 func getCombinedStatus(c *call, sha string) error {
 	latest, commit := c.repo.LatestStatuses(sha), c.RepoURL(c.repo)+"/commits/"+sha
-	statuses := each(page(c, latest), c.Status)
+	statuses := lists.Map(page(c, latest), c.Status)
 	for i := range statuses {
 		statuses[i].Creator = nil
 	}

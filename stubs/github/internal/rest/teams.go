@@ -1,6 +1,9 @@
 package rest
 
-import "github.com/forgerig/forgerig/stubs/github/internal/forge"
+import (
+	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
+)
 
 func teamOperations(t table) {
 	t.add("teams/list", forge.NeedMembersRead, on(orgInPath, listTeams))
@@ -70,13 +73,13 @@ func listTeams(c *call, org *forge.Account) error {
 	if err := c.Caller.RequireMember(org); err != nil {
 		return err
 	}
-	return list(c, where(org.Teams, func(*forge.Team) bool { return c.arg("team_type") != "enterprise" }), c.Team)
+	return list(c, lists.Where(org.Teams, func(*forge.Team) bool { return c.arg("team_type") != "enterprise" }), c.Team)
 }
 
 func listOwnTeams(c *call) error {
 	var teams []*forge.Team
 	for _, org := range c.ownOrgs() {
-		teams = append(teams, where(org.Teams, func(t *forge.Team) bool { return t.HasMember(c.Caller.Account) })...)
+		teams = append(teams, lists.Where(org.Teams, func(t *forge.Team) bool { return t.HasMember(c.Caller.Account) })...)
 	}
 	return list(c, teams, c.fullTeam)
 }
@@ -90,7 +93,7 @@ func teamRole(team *forge.Team, user *forge.Account) string {
 }
 
 func listTeamMembers(c *call, team *forge.Team) error {
-	return list(c, where(team.Members, func(user *forge.Account) bool { return c.arg("role") == "all" || c.arg("role") == teamRole(team, user) }), c.User)
+	return list(c, lists.Where(team.Members, func(user *forge.Account) bool { return c.arg("role") == "all" || c.arg("role") == teamRole(team, user) }), c.User)
 }
 
 func getTeamMembership(c *call, team *forge.Team) error {

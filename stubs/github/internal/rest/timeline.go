@@ -4,13 +4,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/forgerig/forgerig/internal/plainjson"
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/github/internal/gitstore"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 func timelineOperations(t table) {
 	t.add("issues/list-events", forge.NeedTrackerRead, on(issueInPath, func(c *call, issue *forge.Issue) error {
-		return list(c, where(issue.Timeline, func(e *forge.IssueEvent) bool { return e.Subject == nil }), c.issueEvent)
+		return list(c, lists.Where(issue.Timeline, func(e *forge.IssueEvent) bool { return e.Subject == nil }), c.issueEvent)
 	}))
 	t.add("issues/list-events-for-repo", forge.NeedTrackerRead, listRepoEvents)
 	t.add("issues/get-event", forge.NeedTrackerRead, getEvent)
@@ -78,9 +80,9 @@ func (v View) issueEvent(e *forge.IssueEvent) issueEvent {
 	case "review_requested", "review_request_removed":
 		wire.Reviewer, wire.Team, wire.Requester = v.User(e.Account), v.Team(e.Team), wire.Actor
 	case "locked", "unlocked":
-		wire.LockReason = new(orNull(e.To))
+		wire.LockReason = new(plainjson.OrNull(e.To))
 	case "closed", "reopened":
-		wire.StateReason = new(orNull(e.To))
+		wire.StateReason = new(plainjson.OrNull(e.To))
 	}
 	return wire
 }
@@ -93,8 +95,8 @@ func (c *call) eventWithIssue(e *forge.IssueEvent) issueEvent {
 }
 
 func listRepoEvents(c *call) error {
-	events := where(c.repo.Events, func(e *forge.IssueEvent) bool { return c.Caller.Reads(e.Issue) })
-	return c.ok(each(pageBackwards(c, events), c.eventWithIssue))
+	events := lists.Where(c.repo.Events, func(e *forge.IssueEvent) bool { return c.Caller.Reads(e.Issue) })
+	return c.ok(lists.Map(pageBackwards(c, events), c.eventWithIssue))
 }
 
 func getEvent(c *call) error {
@@ -110,7 +112,7 @@ func getEvent(c *call) error {
 
 func listTimeline(c *call, issue *forge.Issue) error {
 	excluded := strings.Split(c.arg("exclude"), ",")
-	return list(c, where(c.Caller.Timeline(issue), func(e *forge.IssueEvent) bool { return !slices.Contains(excluded, e.Event) }), c.timelineItem)
+	return list(c, lists.Where(c.Caller.Timeline(issue), func(e *forge.IssueEvent) bool { return !slices.Contains(excluded, e.Event) }), c.timelineItem)
 }
 
 func (v View) timelineItem(e *forge.IssueEvent) any {

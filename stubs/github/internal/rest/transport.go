@@ -13,6 +13,7 @@ import (
 	"github.com/forgerig/forgerig/ledger"
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/github/internal/gitstore"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 const (
@@ -112,7 +113,7 @@ func advertisePush(c *webCall) error {
 	if err != nil {
 		return err
 	}
-	view.Refs = where(view.Refs, func(ref gitstore.Ref) bool { return !strings.HasPrefix(ref.Name, forge.PullPrefix) })
+	view.Refs = lists.Where(view.Refs, func(ref gitstore.Ref) bool { return !strings.HasPrefix(ref.Name, forge.PullPrefix) })
 	return c.send("application/x-git-receive-pack-advertisement", gitstore.AdvertisePush(view))
 }
 
@@ -162,7 +163,7 @@ func (c *webCall) recordPush(push *gitstore.Push, refused *forge.Error) {
 	entry := ledger.EntryOf(c.r.Context())
 	entry.Body, _ = plainjson.Marshal(struct { // strings always encode
 		Refs []pushedRef `json:"refs"`
-	}{each(push.Commands, func(command *gitstore.Command) pushedRef {
+	}{lists.Map(push.Commands, func(command *gitstore.Command) pushedRef {
 		return pushedRef{command.Ref, command.Old, command.New, cmp.Or(command.Refusal, "ok")}
 	})})
 	if refused != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/forgerig/forgerig/internal/contract"
+	"github.com/forgerig/forgerig/internal/httpkit"
 )
 
 func apiVersion(r *http.Request) string {
@@ -19,7 +20,7 @@ func (c *call) wantsLatest() bool { return apiVersion(c.request) == contract.Lat
 // adaptToVersion takes from the reply the fields that the client's version of the API no longer has.
 func (c *call) adaptToVersion() error {
 	removed := c.match.Op.Details().Removed
-	if removed == nil || c.reply.contentType != jsonType || !c.wantsLatest() {
+	if removed == nil || c.reply.contentType != httpkit.JSONType || !c.wantsLatest() {
 		return nil
 	}
 	decoder := json.NewDecoder(bytes.NewReader(c.reply.body))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/forgerig/forgerig/ledger"
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // webRoute is something that is served outside the API, under /OWNER/REPO.
@@ -43,10 +44,10 @@ func webRoutes() []webRoute {
 }
 
 // WebOps are the ledger's names for what is served outside the API.
-var WebOps = each(webRoutes(), func(route webRoute) string { return route.op })
+var WebOps = lists.Map(webRoutes(), func(route webRoute) string { return route.op })
 
 var webPatterns = sync.OnceValue(func() []*regexp.Regexp {
-	return each(webRoutes(), func(route webRoute) *regexp.Regexp { return regexp.MustCompile(`^` + route.pattern + `$`) })
+	return lists.Map(webRoutes(), func(route webRoute) *regexp.Regexp { return regexp.MustCompile(`^` + route.pattern + `$`) })
 })
 
 // webCall is one request outside the API. Its handler takes the forge's lock itself, so that a

@@ -4,6 +4,7 @@ import (
 	"net/url"
 
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // User is an account, as other objects show it.
@@ -48,7 +49,7 @@ func (v View) User(a *forge.Account) *User {
 }
 
 // Users renders a list of accounts.
-func (v View) Users(accounts []*forge.Account) []*User { return each(accounts, v.User) }
+func (v View) Users(accounts []*forge.Account) []*User { return lists.Map(accounts, v.User) }
 
 // AvatarURL is the address of an account's picture.
 func AvatarURL(a *forge.Account) string {

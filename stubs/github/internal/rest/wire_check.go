@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/forgerig/forgerig/internal/plainjson"
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 	"github.com/forgerig/forgerig/stubs/github/internal/gitstore"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // CheckRun is a check run.
@@ -75,9 +77,9 @@ func (v View) CheckRun(run *forge.CheckRun) CheckRun {
 	wire := CheckRun{
 		ID: run.ID, Name: run.Name, NodeID: run.NodeID, HeadSHA: suite.SHA, ExternalID: run.ExternalID,
 		URL: self, HTMLURL: v.RepoPage(suite.Repo) + "/runs/" + itoa(run.ID), DetailsURL: cmp.Or(run.DetailsURL, app.ExternalURL),
-		Status: run.Status, Conclusion: orNull(run.Conclusion), StartedAt: Time(run.StartedAt), CompletedAt: Time(run.CompletedAt),
-		Output: CheckOutput{orNull(run.Title), orNull(run.Summary), orNull(run.Text), len(run.Annotations), self + "/annotations"},
-		App:    app, PullRequests: each(suite.Pulls(), v.checkPull),
+		Status: run.Status, Conclusion: plainjson.OrNull(run.Conclusion), StartedAt: Time(run.StartedAt), CompletedAt: Time(run.CompletedAt),
+		Output: CheckOutput{plainjson.OrNull(run.Title), plainjson.OrNull(run.Summary), plainjson.OrNull(run.Text), len(run.Annotations), self + "/annotations"},
+		App:    app, PullRequests: lists.Map(suite.Pulls(), v.checkPull),
 	}
 	wire.CheckSuite.ID = suite.ID
 	return wire
@@ -127,8 +129,8 @@ func (v View) CheckSuite(suite *forge.CheckSuite) CheckSuite {
 	self, commit := v.RepoURL(suite.Repo)+"/check-suites/"+itoa(suite.ID), suite.Repo.CommitAt(suite.SHA)
 	status, conclusion := suite.Outcome()
 	return CheckSuite{
-		ID: suite.ID, NodeID: suite.NodeID, HeadBranch: orNull(suite.Branch), HeadSHA: suite.SHA, Status: status, Conclusion: orNull(conclusion),
-		URL: self, Before: cmp.Or(suite.Before, gitstore.ZeroID), After: suite.SHA, PullRequests: each(suite.Pulls(), v.checkPull),
+		ID: suite.ID, NodeID: suite.NodeID, HeadBranch: plainjson.OrNull(suite.Branch), HeadSHA: suite.SHA, Status: status, Conclusion: plainjson.OrNull(conclusion),
+		URL: self, Before: cmp.Or(suite.Before, gitstore.ZeroID), After: suite.SHA, PullRequests: lists.Map(suite.Pulls(), v.checkPull),
 		App: v.App(suite.App), CreatedAt: Time(suite.CreatedAt), UpdatedAt: Time(suite.UpdatedAt), Rerequestable: true, RunsRerequestable: true,
 		LatestRunsCount: len(suite.LatestRuns()), CheckRunsURL: self + "/check-runs", Repository: v.Repo(suite.Repo),
 		HeadCommit: HeadCommit{

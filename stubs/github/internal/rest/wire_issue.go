@@ -3,7 +3,9 @@ package rest
 import (
 	"net/url"
 
+	"github.com/forgerig/forgerig/internal/plainjson"
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
+	"github.com/forgerig/forgerig/stubs/internal/lists"
 )
 
 // Issue is an issue, or a pull request seen as one.
@@ -69,9 +71,9 @@ func (v View) Issue(i *forge.Issue) *Issue {
 	wire := &Issue{
 		URL: self, RepositoryURL: v.RepoURL(i.Repo), LabelsURL: self + "/labels{/name}", CommentsURL: self + "/comments",
 		EventsURL: self + "/events", TimelineURL: self + "/timeline", HTMLURL: page,
-		ID: i.ID, NodeID: i.NodeID, Number: i.Number, Title: i.Title, Body: orNull(i.Body), User: v.User(i.Author),
-		Labels: each(i.Labels, v.Label), Assignees: v.Users(i.Assignees), Milestone: v.Milestone(i.Milestone),
-		State: i.State, StateReason: orNull(i.StateReason), Locked: i.Locked, ActiveLockReason: orNull(i.LockReason), Comments: len(i.Comments),
+		ID: i.ID, NodeID: i.NodeID, Number: i.Number, Title: i.Title, Body: plainjson.OrNull(i.Body), User: v.User(i.Author),
+		Labels: lists.Map(i.Labels, v.Label), Assignees: v.Users(i.Assignees), Milestone: v.Milestone(i.Milestone),
+		State: i.State, StateReason: plainjson.OrNull(i.StateReason), Locked: i.Locked, ActiveLockReason: plainjson.OrNull(i.LockReason), Comments: len(i.Comments),
 		CreatedAt: Time(i.CreatedAt), UpdatedAt: Time(i.UpdatedAt), ClosedAt: Time(i.ClosedAt), ClosedBy: v.User(i.ClosedBy),
 		AuthorAssociation: i.Repo.Association(i.Author), Reactions: v.Reactions(self, &i.Reactable), ViaApp: v.App(i.Author.App),
 	}
@@ -128,7 +130,7 @@ type Label struct {
 func (v View) Label(l *forge.Label) *Label {
 	return &Label{
 		ID: l.ID, NodeID: l.NodeID, URL: v.RepoURL(l.Repo) + "/labels/" + url.PathEscape(l.Name),
-		Name: l.Name, Color: l.Color, Default: l.Default, Description: orNull(l.Description),
+		Name: l.Name, Color: l.Color, Default: l.Default, Description: plainjson.OrNull(l.Description),
 	}
 }
 
@@ -160,7 +162,7 @@ func (v View) Milestone(m *forge.Milestone) *Milestone {
 	self := v.RepoURL(m.Repo) + "/milestones/" + itoa(m.Number)
 	return &Milestone{
 		URL: self, HTMLURL: v.RepoPage(m.Repo) + "/milestone/" + itoa(m.Number), LabelsURL: self + "/labels",
-		ID: m.ID, NodeID: m.NodeID, Number: m.Number, Title: m.Title, Description: orNull(m.Description), Creator: v.User(m.Creator),
+		ID: m.ID, NodeID: m.NodeID, Number: m.Number, Title: m.Title, Description: plainjson.OrNull(m.Description), Creator: v.User(m.Creator),
 		OpenIssues: len(m.Issues(forge.StateOpen)), ClosedIssues: len(m.Issues(forge.StateClosed)), State: m.State,
 		CreatedAt: Time(m.CreatedAt), UpdatedAt: Time(m.UpdatedAt), DueOn: Time(m.DueOn), ClosedAt: Time(m.ClosedAt),
 	}

@@ -3,6 +3,7 @@ package rest
 import (
 	"strings"
 
+	"github.com/forgerig/forgerig/internal/plainjson"
 	"github.com/forgerig/forgerig/stubs/github/internal/forge"
 )
 
@@ -105,7 +106,7 @@ func (v View) Repo(r *forge.Repo) *Repo {
 	}
 	return &Repo{
 		ID: r.ID, NodeID: r.NodeID, FullName: r.FullName(), Owner: v.User(r.Owner), RepoSettings: r.RepoSettings,
-		Description: orNull(r.Description), Homepage: orNull(r.Homepage), Fork: r.Parent != nil, repoURLs: v.repoURLs(r),
+		Description: plainjson.OrNull(r.Description), Homepage: plainjson.OrNull(r.Homepage), Fork: r.Parent != nil, repoURLs: v.repoURLs(r),
 		CreatedAt: Time(r.CreatedAt), UpdatedAt: Time(r.UpdatedAt), PushedAt: Time(r.PushedAt),
 		ForksCount: len(r.Forks), Forks: len(r.Forks), OpenIssuesCount: r.OpenIssues, OpenIssues: r.OpenIssues,
 		HasDownloads: true, Topics: append([]string{}, r.Topics...), Visibility: r.Visibility(),

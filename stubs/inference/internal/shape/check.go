@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/forgerig/forgerig/internal/textutil"
 )
 
 const maxMistakes = 50
@@ -142,8 +144,8 @@ func (c *checker) checkFields(s *Shape, v *Value) {
 		}
 	}
 	for _, member := range v.Members() {
-		if c.proto && s.fields[member.Key] == nil && s.fields[camelCase(member.Key)] != nil {
-			member.Key = camelCase(member.Key)
+		if c.proto && s.fields[member.Key] == nil && s.fields[textutil.CamelCase(member.Key)] != nil {
+			member.Key = textutil.CamelCase(member.Key)
 		}
 		switch field := s.fields[member.Key]; {
 		case field == nil && s.closed:
@@ -172,14 +174,4 @@ func normalise(s *Shape, v *Value) {
 			v.Kind = Number
 		}
 	}
-}
-
-func camelCase(snake string) string {
-	words := strings.Split(snake, "_")
-	for i, word := range words {
-		if i > 0 && word != "" {
-			words[i] = strings.ToUpper(word[:1]) + word[1:]
-		}
-	}
-	return strings.Join(words, "")
 }
