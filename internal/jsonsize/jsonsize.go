@@ -9,11 +9,11 @@ import (
 // Limits on the JSON of one request. They bound the memory and the recursion of all that reads it.
 const (
 	maxValues = 1_000_000
-	maxDepth  = 128
+	MaxDepth  = 128
 )
 
 // ErrTooLarge is the error for a request past a limit. Its text is the limit, for the caller to word.
-var ErrTooLarge = fmt.Errorf("%d JSON values in %d levels", maxValues, maxDepth)
+var ErrTooLarge = fmt.Errorf("%d JSON values in %d levels", maxValues, MaxDepth)
 
 // Check returns ErrTooLarge if a request's JSON has too many values or levels. It need not be valid.
 func Check(data []byte) error {
@@ -26,13 +26,13 @@ func Check(data []byte) error {
 // Size counts the items of all lists and the members of all objects. An empty one counts as having one.
 type Size struct {
 	Items, Members int
-	// TooDeep is set if the count stopped at more than 128 levels.
+	// TooDeep is set if the count stopped at more than MaxDepth levels.
 	TooDeep bool
 }
 
 // Of measures a document, without allocating.
 func Of(data []byte) (size Size) {
-	var inList [maxDepth + 1]bool
+	var inList [MaxDepth + 1]bool
 	for i, depth := 0, 0; i < len(data); i++ {
 		switch data[i] {
 		case '"':
@@ -40,7 +40,7 @@ func Of(data []byte) (size Size) {
 		case ']', '}':
 			depth = max(depth-1, 0)
 		case '[', '{':
-			if depth++; depth > maxDepth {
+			if depth++; depth > MaxDepth {
 				size.TooDeep = true
 				return size
 			}

@@ -19,7 +19,7 @@ func TestOf(t *testing.T) {
 
 func TestCheck_AtEachLimit(t *testing.T) {
 	for limit, text := range map[int]func(int) string{
-		maxDepth:  func(n int) string { return strings.Repeat("[", n) },
+		MaxDepth:  func(n int) string { return strings.Repeat("[", n) },
 		maxValues: func(n int) string { return "[" + strings.Repeat("0,", n-1) + "0]" },
 	} {
 		assert.NoError(t, Check([]byte(text(limit))))

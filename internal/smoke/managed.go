@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/joho/godotenv"
-
+	"github.com/forgerig/forgerig/internal/dotenv"
 	"github.com/forgerig/forgerig/internal/gateway/control"
 	"github.com/forgerig/forgerig/internal/launch"
-	"github.com/forgerig/forgerig/internal/textfile"
 )
 
 // EnvFileVariable names the file that holds a managed gateway's address and a member's OIDC settings.
@@ -40,14 +38,9 @@ func Haiku(file string, options launch.Options, getenv func(string) string) (*Te
 
 // readSettings takes all five from the file, so that none of an admin's can slip in from the environment.
 func readSettings(file string) (map[string]string, error) {
-	text, err := textfile.Read(file, 1<<20)
+	all, err := dotenv.Read(file)
 	if err != nil {
 		return nil, fmt.Errorf("read the OIDC settings: %w", err)
-	}
-	all, err := godotenv.UnmarshalBytes(text)
-	if err != nil {
-		// The library's message quotes the file, secret and all.
-		return nil, fmt.Errorf("%s:%d: not of the form NAME=VALUE", file, firstBadLine(string(text)))
 	}
 	settings := map[string]string{}
 	var missing []string
@@ -60,15 +53,4 @@ func readSettings(file string) (map[string]string, error) {
 		return nil, fmt.Errorf("%s does not set %s", file, strings.Join(missing, ", "))
 	}
 	return settings, nil
-}
-
-func firstBadLine(text string) int {
-	number := 0
-	for line := range strings.Lines(text) {
-		number++
-		if _, err := godotenv.Unmarshal(line); err != nil {
-			break
-		}
-	}
-	return number
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -19,24 +20,39 @@ func Read(path string, limit int64) ([]byte, error) {
 	}
 	defer f.Close()
 	tooLarge := fmt.Errorf("%s: the file is larger than the limit of %d MiB", path, limit>>20)
-	if info, err := f.Stat(); err == nil && info.Size() > limit {
-		return nil, tooLarge
-	}
-	data, err := io.ReadAll(io.LimitReader(f, limit+1)) // a pipe has no size
+	info, err := f.Stat()
 	if err != nil {
 		return nil, err
 	}
-	if int64(len(data)) > limit {
+	if info.Size() > limit {
 		return nil, tooLarge
 	}
-	if data, err = Clean(data); err != nil {
+	content := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	size, err := content.ReadFrom(io.LimitReader(f, limit+1)) // a pipe has no size
+	if err != nil {
+		return nil, err
+	}
+	if size > limit {
+		return nil, tooLarge
+	}
+	data, err := Clean(content.Bytes())
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return data, nil
 }
 
-// Clean decodes data by its byte-order mark, if it has one, and turns CRLF into LF.
-func Clean(data []byte) ([]byte, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+// Clean decodes data by its byte-order mark, if it has one, and ends its lines with LF alone.
+// It returns data itself if that is ASCII at its start and has no CR, since a file may be huge.
+func Clean(data []byte) (_ []byte, err error) {
+	if len(data) > 0 && data[0] >= utf8.RuneSelf {
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
+	switch {
+	case !bytes.ContainsRune(data, '\r'):
+		return data, err
+	case !bytes.ContainsRune(data, '\n'): // taken as one line, a file that starts with a comment would hold nothing
+		return bytes.ReplaceAll(data, []byte("\r"), []byte("\n")), err
+	}
 	return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), err
 }

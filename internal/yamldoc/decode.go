@@ -146,7 +146,7 @@ func (d *Doc) decodeStruct(n *yaml.Node, v reflect.Value, name string) {
 	for _, p := range d.mapping(n, name) {
 		i := slices.Index(names, p.key.Value)
 		if i < 0 {
-			d.errorAt(p.key.Line, "unknown key %q in %s%s", p.key.Value, name, suggest.Hint(p.key.Value, names))
+			d.errorAt(p.key.Line, "unknown key %.200q in %s%s", p.key.Value, name, suggest.Hint(p.key.Value, names))
 			continue
 		}
 		d.mark(fields[i], p.key.Line)

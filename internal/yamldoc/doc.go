@@ -18,6 +18,8 @@ import (
 	"io"
 	"reflect"
 	"slices"
+	"unicode"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 
@@ -147,8 +149,15 @@ func (d *Doc) parse() *yaml.Node {
 // smallEnough comes before parsing, which takes a hundred times the memory of a dense document.
 func (d *Doc) smallEnough() bool {
 	marks := 0
-	for _, mark := range []string{",", ":", "[", "{", "- ", "-\n", "? ", "?\n"} {
-		marks += bytes.Count(d.source.Data, []byte(mark))
+	for i, c := range d.source.Data {
+		switch c {
+		case ',', ':', '[', '{':
+			marks++
+		case '-', '?':
+			if next, _ := utf8.DecodeRune(d.source.Data[i+1:]); unicode.IsSpace(next) {
+				marks++
+			}
+		}
 	}
 	switch {
 	case len(d.source.Data) > MaxBytes:

@@ -27,7 +27,12 @@ type goRun struct {
 	packages map[string]*goPackage
 	builds   map[string]*strings.Builder
 	cases    []Case
+	// running counts the tests, in all packages, that have begun and not ended.
+	running, messageBytes int
 }
+
+// maxMessageBytes bounds all messages together, since many packages may quote one build's output.
+const maxMessageBytes = 64 << 20
 
 var (
 	goStatuses = map[string]Status{"pass": Passed, "bench": Passed, "fail": Failed, "skip": Skipped}
@@ -51,6 +56,9 @@ func parseGoTest(data []byte) (*Report, error) {
 	run := goRun{packages: map[string]*goPackage{}, builds: map[string]*strings.Builder{}}
 	number := 0
 	for line := range bytes.Lines(data) {
+		if err := run.checkLimits(); err != nil {
+			return nil, err
+		}
 		if number++; line[0] != '{' {
 			if failure := goPlainFailure.FindSubmatch(line); failure != nil {
 				run.cases = append(run.cases, Case{Name: string(failure[1]), Status: Failed, Message: string(failure[2])})
@@ -66,7 +74,21 @@ func parseGoTest(data []byte) (*Report, error) {
 	for name := range run.packages {
 		run.endPackage(name, Failed, "the output ends before the package does")
 	}
+	if err := run.checkLimits(); err != nil {
+		return nil, err
+	}
 	return New("go test", run.cases), nil
+}
+
+// checkLimits counts what has begun as a case, since it becomes one if the output ends.
+func (run *goRun) checkLimits() error {
+	switch {
+	case len(run.cases)+run.running > maxCases || len(run.packages)+len(run.builds) > maxCases:
+		return errTooManyCases
+	case run.messageBytes > maxMessageBytes:
+		return fmt.Errorf("the messages of the cases are longer than the limit of %d MiB in all", maxMessageBytes>>20)
+	}
+	return nil
 }
 
 func (run *goRun) add(event goEvent) {
@@ -82,12 +104,13 @@ func (run *goRun) add(event goEvent) {
 		pkg = &goPackage{running: map[string]*strings.Builder{}}
 		run.packages[event.Package] = pkg
 	}
-	switch status, ends := goStatuses[event.Action]; {
-	case ends && event.Test == "":
+	switch status, ended := goStatuses[event.Action]; {
+	case ended && event.Test == "":
 		run.endPackage(event.Package, status, outputOf(run.builds, event.FailedBuild).String())
-	case ends:
+	case ended:
 		run.endTest(event.Package, event.Test, status, "")
-	case event.Action == "run":
+	case event.Action == "run" && event.Test != "" && pkg.running[event.Test] == nil:
+		run.running++
 		outputOf(pkg.running, event.Test)
 	case event.Action == "output" && !isGoFraming(event.Output):
 		// What is printed after a test has ended, such as its panic, goes to the package.
@@ -116,9 +139,14 @@ func (run *goRun) endTest(name, test string, status Status, reason string) {
 	pkg := run.packages[name]
 	c := Case{Name: cmp.Or(strings.Trim(name+"."+test, "."), "go test"), Status: status}
 	if status != Passed {
-		c.Message = strings.TrimSpace(Stable(reason+"\n"+outputOf(pkg.running, test).String(), maxMessage))
+		output := cmp.Or(pkg.running[test], &strings.Builder{}).String()
+		c.Message = strings.TrimSpace(Stable(ends(reason, maxMessage)+"\n"+output, maxMessage))
+		run.messageBytes += len(c.Message)
 	}
 	pkg.hasFailed = pkg.hasFailed || status == Failed
+	if test != "" && pkg.running[test] != nil {
+		run.running--
+	}
 	delete(pkg.running, test)
 	run.cases = append(run.cases, c)
 }

@@ -9,11 +9,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/forgerig/forgerig/internal/jsonsize"
 	"github.com/forgerig/forgerig/internal/textfile"
 )
 
-// maxFileSize is the largest report that is read.
-const maxFileSize = 512 << 20
+// Limits on a report that is read. A case or a request takes far more memory than its shortest JSON.
+const (
+	maxFileSize = 512 << 20
+	maxCases    = 200_000
+	maxItems    = 1_000_000
+)
+
+var errTooManyCases = fmt.Errorf("the report has more than the limit of %d cases", maxCases)
 
 // Read reads a report, or the output of go test -json.
 func Read(path string) (*Report, error) {
@@ -38,6 +45,12 @@ func Parse(data []byte) (*Report, error) {
 	case trimmed[0] != '{':
 		return nil, errors.New("the file is neither a JSON object nor the output of go test -json")
 	}
+	switch size := jsonsize.Of(data); {
+	case size.TooDeep:
+		return nil, fmt.Errorf("the report nests deeper than the limit of %d levels", jsonsize.MaxDepth)
+	case size.Items > maxItems:
+		return nil, fmt.Errorf("the report has more than the limit of %d cases, requests and other items of lists", maxItems)
+	}
 	// The pointers tell a key that is absent from one that is zero.
 	var file struct {
 		Report
@@ -54,6 +67,8 @@ func Parse(data []byte) (*Report, error) {
 		return nil, fmt.Errorf("the report has version %d, and this forgerig reads up to version %d", r.Version, Version)
 	case err != nil:
 		return nil, explainJSON(data, err)
+	case len(r.Results) > maxCases:
+		return nil, errTooManyCases
 	case r.Results == nil && file.Cases == nil && file.Passed == nil && file.Failed == nil:
 		return nil, errors.New(`the file is not a report: it has neither "case_results" nor the totals "cases", "passed" and "failed"`)
 	}

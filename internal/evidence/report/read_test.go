@@ -34,6 +34,17 @@ func TestBadReports(t *testing.T) {
 	}
 }
 
+func TestDenseReportsAreRefused(t *testing.T) {
+	for want, text := range map[string]string{
+		"1000000 cases, requests": `{"case_results":[{"findings":[` + strings.Repeat("0,", maxItems) + "0]}]}",
+		"128 levels":              `{"a":` + strings.Repeat("[", 200),
+		"200000 cases":            `{"Action":"start"}` + strings.Repeat("\nFAIL p [build failed]", maxCases+1),
+	} {
+		_, err := Parse([]byte(text))
+		assert.ErrorContains(t, err, "the limit of "+want)
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	for text := range badReports {
 		f.Add(text)

@@ -38,16 +38,20 @@ var volatiles = sync.OnceValue(func() []volatile {
 
 // Stable returns text without times and ports, cut in the middle to about limit bytes.
 func Stable(text string, limit int) string {
-	// Only the ends of a huge text are searched. They are long enough that the final cut, which
-	// must not depend on how long a time or a port was, falls well inside them.
-	if window := 8 * limit; len(text) > 2*window {
-		text = text[:window] + text[len(text)-window:]
-	}
-	text = ledger.Stable(text)
+	text = ledger.Stable(ends(text, limit))
 	for _, v := range volatiles() {
 		text = v.pattern.ReplaceAllString(text, v.replacement)
 	}
 	return Clip(text, limit)
+}
+
+// ends returns as much of a huge text as is worth searching. The ends are long enough that the final
+// cut, which must not depend on how long a time or a port was, falls well inside them.
+func ends(text string, limit int) string {
+	if window := 8 * limit; len(text) > 2*window {
+		return text[:window] + text[len(text)-window:]
+	}
+	return text
 }
 
 // Clip returns valid UTF-8 of about limit bytes at most: the start and the end of the text.

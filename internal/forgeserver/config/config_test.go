@@ -87,14 +87,3 @@ func TestCaller_May(t *testing.T) {
 		assert.Equal(t, want, [2]bool{c.May(false, place), c.May(true, place)}, place)
 	}
 }
-
-func FuzzParseDotenv(f *testing.F) {
-	for _, seed := range []string{goodSecrets, "A= # none\n", "A=\"one\ntwo\"\nB='", "export", "=\n"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		if _, err := parseDotenv(text); err != nil {
-			assert.Regexp(t, `^\d+: the (line|name) is [\w ,=]+$`, err.Error())
-		}
-	})
-}
