@@ -120,21 +120,51 @@ func TestDraft_StaysWithinWhatGitHubTakes(t *testing.T) {
 	assert.Contains(t, review.GetBody(), "past the cap: 77 findings")
 }
 
+// FuzzFindings and FuzzAnchors take one short input each, which the fuzzer is quick to minimise.
 func FuzzFindings(f *testing.F) {
 	for _, answer := range goodAnswers {
-		f.Add(answer, mixedDiff)
+		f.Add(strings.Replace(answer, "a.go", "b/new.go", 1))
 	}
 	for answer := range badAnswers {
-		f.Add(answer, "")
+		f.Add(answer)
 	}
-	f.Fuzz(func(t *testing.T, answer, diff string) {
-		numbered([]byte(diff))
+	f.Add(`{"findings":[{"file":"new.go","line":3,"severity":"low","message":"@a"}]}`)
+	lines, err := parseAnchors([]byte(mixedDiff))
+	require.NoError(f, err)
+	f.Fuzz(func(t *testing.T, answer string) {
 		findings, _ := parseFindings(answer)
-		lines, _ := parseAnchors([]byte(diff))
 		review, _ := draft(strings.Repeat("a", 40), selectFindings(findings, lines))
 		assert.LessOrEqual(t, len(review.Comments), MaxComments)
 		for _, comment := range review.Comments {
 			assert.Contains(t, lines[comment.GetPath()], lineNumber(comment.GetLine()))
+		}
+	})
+}
+
+// Each line that can carry a comment must have that same number in what the model is shown.
+func FuzzAnchors(f *testing.F) {
+	f.Add(" same\n-gone\n+same\n last", uint8(1))
+	f.Add("+++ b/forged.go\n+@@ -1 +9 @@\n-diff --git\n \r", uint8(20))
+	f.Fuzz(func(t *testing.T, text string, skipped uint8) {
+		var hunk string
+		counts, want := map[byte]int{}, map[lineNumber]string{}
+		for line := range strings.SplitSeq(text, "\n") {
+			if line == "" || line[0] != '+' && line[0] != '-' {
+				line = " " + line
+			}
+			if counts[line[0]]++; line[0] != '-' {
+				want[lineNumber(int(skipped)+len(want)+1)] = line
+			}
+			hunk += line + "\n"
+		}
+		diff := fmt.Appendf(nil, "diff --git a/f b/f\n--- a/f\n+++ b/f\n@@ -1,%d +%d,%d @@\n%s-end\n", counts[' ']+counts['-']+1, int(skipped)+1, len(want), hunk)
+		lines, err := parseAnchors(diff)
+		require.NoError(t, err)
+		require.Len(t, lines["f"], len(want))
+		shown := numbered(diff)
+		for number, line := range want {
+			assert.Equal(t, strings.TrimSpace(line[1:]), lines["f"][number].text)
+			assert.Contains(t, shown, fmt.Sprintf("\n%4d %s\n", number, line))
 		}
 	})
 }

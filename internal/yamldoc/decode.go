@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v4"
-
-	"github.com/forgerig/forgerig/internal/suggest"
 )
 
 var (
@@ -146,7 +144,7 @@ func (d *Doc) decodeStruct(n *yaml.Node, v reflect.Value, name string) {
 	for _, p := range d.mapping(n, name) {
 		i := slices.Index(names, p.key.Value)
 		if i < 0 {
-			d.errorAt(p.key.Line, "unknown key %.200q in %s%s", p.key.Value, name, suggest.Hint(p.key.Value, names))
+			d.errorAt(p.key.Line, "unknown key %.200q in %s%s", p.key.Value, name, d.Hint(p.key.Value, names))
 			continue
 		}
 		d.mark(fields[i], p.key.Line)

@@ -23,6 +23,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/forgerig/forgerig/internal/suggest"
 	"github.com/forgerig/forgerig/internal/textfile"
 )
 
@@ -81,6 +82,14 @@ func Decode(source Source, out any) (*Doc, error) {
 // For a field that the document left out, that is the line of its parent.
 func (d *Doc) Errorf(at any, format string, args ...any) {
 	d.errorAt(d.lines[at], format, args...)
+}
+
+// Hint is suggest.Hint, until there are so many mistakes that nobody will see it: it is slow to find.
+func (d *Doc) Hint(word string, names []string) string {
+	if len(d.mistakes) > 5*maxReported {
+		return ""
+	}
+	return suggest.Hint(word, names)
 }
 
 // Position returns "file:line" for the decoded field or element that at points to.

@@ -100,6 +100,7 @@ func TestDecode_RefusesWhatIsPastALimit(t *testing.T) {
 	for want, text := range map[string]string{
 		"limit of 32 MiB":        "title: " + strings.Repeat("a", MaxBytes),
 		"limit of 500000 commas": "extra: [" + strings.Repeat("a,", maxNodes/2) + "]",
+		"dashes and brackets":    "extra:\n" + strings.Repeat("-\ta\n", maxNodes/2),
 		"limit of 100 levels":    "extra: " + strings.Repeat("[", 101) + strings.Repeat("]", 101),
 	} {
 		_, _, err := decodeShelf(text)

@@ -47,13 +47,15 @@ func Check(stream []byte) (Transcript, error) {
 	case len(c.Texts) == 0:
 		return Transcript{}, errors.New("the agent stopped without any text")
 	}
+	c.Answer = strings.Join(c.Texts[c.answerStart:], "\n")
 	return c.Transcript, nil
 }
 
 type checker struct {
 	Transcript
-	stopped   bool // nothing has happened since a stop
-	stepStart int  // where the texts of this step begin
+	stopped     bool // nothing has happened since a stop
+	stepStart   int  // where the texts of this step begin
+	answerStart int  // and those of the last step that had any
 }
 
 func (c *checker) take(event Event) error {
@@ -68,8 +70,7 @@ func (c *checker) take(event Event) error {
 	case TypeText:
 		c.stopped = false
 		if strings.TrimSpace(part.Text) != "" {
-			c.Texts = append(c.Texts, part.Text)
-			c.Answer = strings.Join(c.Texts[c.stepStart:], "\n")
+			c.Texts, c.answerStart = append(c.Texts, part.Text), c.stepStart
 		}
 	case TypeToolUse:
 		c.stopped = false
