@@ -162,7 +162,10 @@ func normalise(s *Shape, v *Value) {
 	case s.Kinds == Array && v.Kind&(Array|Null) == 0:
 		item := *v
 		item.Key, item.index, item.parent = "", 0, v
-		v.Kind, v.expanded, v.members = Array, true, []*Value{&item}
+		for _, member := range item.members {
+			member.parent = &item
+		}
+		v.Kind, v.members = Array, []*Value{&item}
 	case s.Enum != nil && v.Kind == Integer:
 		v.Kind, v.Str = String, s.Enum[min(max(v.Int(), 0), len(s.Enum)-1)]
 	case s.Enum != nil:

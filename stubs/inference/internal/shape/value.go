@@ -3,14 +3,8 @@
 package shape
 
 import (
-	"cmp"
-	"encoding/json"
-	"errors"
+	"strconv"
 	"strings"
-
-	"github.com/tidwall/gjson"
-
-	"github.com/forgerig/forgerig/internal/jsonsize"
 )
 
 // Kind is a JSON type, or a set of them.
@@ -27,7 +21,7 @@ const (
 	Object
 )
 
-// Value is a part of a document. Its members are read when they are first asked for, and only once.
+// Value is a part of a document.
 type Value struct {
 	// Kind is zero for a member that is not there.
 	Kind Kind
@@ -36,66 +30,17 @@ type Value struct {
 	// Str is the text of a string.
 	Str string
 
-	index    int32
-	expanded bool
-	isMap    bool
-	variant  string
-	parent   *Value
-	members  []*Value
+	index   int32
+	isMap   bool
+	variant string
+	parent  *Value
+	members []*Value
 }
 
-var absent = &Value{expanded: true}
-
-// Parse reads a JSON object.
-func Parse(data []byte) (*Value, error) {
-	if err := jsonsize.Check(data); err != nil {
-		return nil, err
-	}
-	// encoding/json takes five times as long to say yes, but it can say why not.
-	if !gjson.ValidBytes(data) {
-		return nil, cmp.Or(json.Unmarshal(data, new(struct{})), errors.New("invalid JSON"))
-	}
-	root := newValue(gjson.ParseBytes(data))
-	if root.Kind != Object {
-		return nil, errors.New("the body is not a JSON object")
-	}
-	return root, nil
-}
-
-func newValue(r gjson.Result) *Value {
-	v := &Value{Raw: r.Raw, Str: r.Str, Kind: Null}
-	switch {
-	case r.Type == gjson.String:
-		v.Kind = String
-	case r.Type == gjson.Number && !strings.ContainsAny(r.Raw, ".eE"):
-		v.Kind = Integer
-	case r.Type == gjson.Number:
-		v.Kind = Number
-	case r.IsBool():
-		v.Kind = Boolean
-	case r.IsArray():
-		v.Kind = Array
-	case r.IsObject():
-		v.Kind = Object
-	}
-	return v
-}
+var absent = &Value{}
 
 // Members returns the items of an array, or the members of an object.
-func (v *Value) Members() []*Value {
-	if v.expanded || v.Kind&(Array|Object) == 0 {
-		return v.members
-	}
-	v.expanded = true
-	v.members = make([]*Value, 0, 4)
-	gjson.Result{Type: gjson.JSON, Raw: v.Raw}.ForEach(func(key, r gjson.Result) bool {
-		member := newValue(r)
-		member.Key, member.index, member.parent = key.Str, int32(len(v.members)), v
-		v.members = append(v.members, member)
-		return true
-	})
-	return v.members
-}
+func (v *Value) Members() []*Value { return v.members }
 
 // Get follows keys down from v. The result is never nil. Of two members with one key, the last counts.
 func (v *Value) Get(keys ...string) *Value {
@@ -118,7 +63,10 @@ func (v *Value) Set() bool { return v.Kind > Null }
 func (v *Value) True() bool { return v.Raw == "true" }
 
 // Float returns a number, which may be written as a string, or else zero.
-func (v *Value) Float() float64 { return gjson.Parse(v.Raw).Float() }
+func (v *Value) Float() float64 {
+	number, _ := strconv.ParseFloat(strings.Trim(v.Raw, `"`), 64)
+	return number
+}
 
 // Int is Float for a count, which it keeps from overflowing.
 func (v *Value) Int() int { return int(min(v.Float(), 1<<30)) }
