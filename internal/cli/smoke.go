@@ -3,10 +3,8 @@ package cli
 import (
 	"fmt"
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/forgerig/forgerig/internal/launch"
 	"github.com/forgerig/forgerig/internal/smoke"
@@ -52,33 +50,6 @@ func smokeCommand(use, short string, plan func() (*smoke.Test, error)) *cobra.Co
 			}
 			fmt.Fprintln(command.OutOrStdout(), "RESULT:", result)
 			return err
-		},
-	}
-}
-
-func addLaunchFlags(set *pflag.FlagSet, options *launch.Options, timeout time.Duration) {
-	set.StringVar(&options.Agent, "agent", launch.Bundled, "the `agent`: bundled or opencode")
-	set.StringVar(&options.Sandbox, "sandbox", "", "the `kind` of sandbox, if not FORGERIG_SANDBOX: process, namespace or container")
-	set.StringVar(&options.Image, "image", "", "a container `image` that holds the agent")
-	set.DurationVar(&options.Timeout, "timeout", timeout, "the agent's time limit")
-}
-
-func newVertexTokenCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "vertex-token", Short: "Print a short-lived GOOGLE_VERTEX_AI_TOKEN for a service account", Args: onlyFlags,
-		Long: `Print a short-lived GOOGLE_VERTEX_AI_TOKEN for a service account.
-
-The key is the JSON in VERTEX_AI_SERVICE_ACCOUNT_KEY, or in the file GOOGLE_APPLICATION_CREDENTIALS.`,
-		RunE: func(command *cobra.Command, _ []string) error {
-			account, err := launch.ReadServiceAccount(os.Getenv)
-			if err != nil {
-				return err
-			}
-			token, err := account.Token(command.Context())
-			if err == nil {
-				_, err = fmt.Fprintln(command.OutOrStdout(), token)
-			}
-			return failed(err)
 		},
 	}
 }

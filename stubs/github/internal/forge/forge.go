@@ -15,7 +15,6 @@
 package forge
 
 import (
-	"encoding/json"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -98,26 +97,3 @@ func (f *Forge) Touch() { f.version.Add(1) }
 
 // Now is the rig's time, in UTC and whole seconds as GitHub shows it.
 func (f *Forge) Now() time.Time { return f.config.Now().UTC().Truncate(time.Second) }
-
-// Optional is a field of an edit: left alone unless Set. JSON's null sets the zero Value.
-type Optional[T any] struct {
-	Set   bool
-	Value T
-}
-
-// Some returns an Optional that is set.
-func Some[T any](value T) Optional[T] { return Optional[T]{Set: true, Value: value} }
-
-// Or returns the value if it is set, and otherwise the fallback.
-func (o Optional[T]) Or(fallback T) T {
-	if o.Set {
-		return o.Value
-	}
-	return fallback
-}
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (o *Optional[T]) UnmarshalJSON(data []byte) error {
-	o.Set = true
-	return json.Unmarshal(data, &o.Value)
-}
