@@ -28,6 +28,10 @@ type Schema struct {
 	OneOf []*Schema `json:"oneOf,omitempty"`
 	AnyOf []*Schema `json:"anyOf,omitempty"`
 	AllOf []*Schema `json:"allOf,omitempty"`
+	// Ref names a schema that responses share.
+	Ref string `json:"ref,omitempty"`
+	// Open is a response that can have any field.
+	Open bool `json:"open,omitempty"`
 	Bounds
 }
 
@@ -46,6 +50,8 @@ type Bounds struct {
 func (s *Schema) forms() []*Schema {
 	if s == nil {
 		return nil
+	} else if s.Ref != "" {
+		return responseNamed(s.Ref).forms()
 	}
 	forms := []*Schema{s}
 	for _, part := range slices.Concat(s.OneOf, s.AnyOf, s.AllOf) {
@@ -78,7 +84,7 @@ func (s *Schema) step(name string) (next []*Schema, open bool) {
 	_, notIndex := strconv.Atoi(name)
 	for _, form := range s.forms() {
 		switch {
-		case form.Type == "object" && len(s.Keys()) == 0:
+		case form.Open || form.Type == "object" && len(s.Keys()) == 0:
 			return nil, true
 		case form.Items != nil && (name == "*" || notIndex == nil):
 			next = append(next, form.Items)

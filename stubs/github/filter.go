@@ -24,7 +24,9 @@ func (s *Stub) CheckFilter(f ledger.Filter) error {
 	if err != nil || expectsNotFound(f) {
 		return err
 	}
-	if err := cmp.Or(s.checkRepo(f.Path), checkTail(f.Path)); err != nil {
+	if err := s.CheckRepo(f.Path); err != nil {
+		return fmt.Errorf("%w; for one that is yet to be created, put a * after its name", err)
+	} else if err := checkTail(f.Path); err != nil {
 		return err
 	}
 	candidates := candidateOps(f)
@@ -34,7 +36,7 @@ func (s *Stub) CheckFilter(f ledger.Filter) error {
 	case elsewhere && (f.Path != "" || otherOps):
 		return nil
 	}
-	return cmp.Or(checkFields(f, candidates), checkEnums(f, candidates), checkSuccess(f, candidates))
+	return cmp.Or(checkFields(f, candidates), checkResponses(f, candidates), checkEnums(f, candidates), checkSuccess(f, candidates))
 }
 
 func termsOf(f ledger.Filter, key string) []ledger.Term {
@@ -73,9 +75,9 @@ func checkOps(f ledger.Filter) (outsideREST bool, err error) {
 	return outsideREST, nil
 }
 
-// checkRepo refuses a repository that does not exist and is one slip away from one that does.
+// CheckRepo refuses a path in a repository that does not exist and is one slip away from one that does.
 // Any other may yet be created.
-func (s *Stub) checkRepo(path string) error {
+func (s *Stub) CheckRepo(path string) error {
 	parts := strings.Split(path, "/")
 	if len(parts) < 4 || parts[1] != "repos" || strings.Contains(parts[2]+parts[3], "*") {
 		return nil
@@ -86,7 +88,7 @@ func (s *Stub) checkRepo(path string) error {
 		if s.forge.HasHadRepo(name) || suggest.Distance(name, nearest) > 1 {
 			return nil
 		}
-		return fmt.Errorf("no repository %q (did you mean %q? for one that is yet to be created, write %s*)", name, nearest, name)
+		return fmt.Errorf("no repository %q (did you mean %q?)", name, nearest)
 	})
 }
 

@@ -69,3 +69,36 @@ func checkSuccess(f ledger.Filter, candidates []*contract.Operation) error {
 	}
 	return fmt.Errorf("%s succeeds with %d, not 200; for any success, write status~^2", candidates[0].ID, candidates[0].Details().Status)
 }
+
+var (
+	// errorFields are those of a refusal or a redirect, which any operation can answer with.
+	errorFields = []string{"message", "errors", "documentation_url", "status", "url"}
+	// rawOps can answer with a file's own text.
+	rawOps = []string{"repos/get-content", "repos/get-readme", "repos/get-readme-in-directory", "git/get-blob", "repos/get-release-asset"}
+)
+
+// checkResponses refuses a field that no answer of the operations has.
+func checkResponses(f ledger.Filter, candidates []*contract.Operation) error {
+	if f.Path == "" && len(termsOf(f, "op")) == 0 || len(candidates) == 0 {
+		return nil // it could be GraphQL's
+	}
+	for _, t := range termsOf(f, "response") {
+		first, _, _ := strings.Cut(t.Field, ".")
+		has := func(field string) func(*contract.Operation) bool {
+			return func(op *contract.Operation) bool {
+				ok, _ := op.Response().HasField(field)
+				return ok || slices.Contains(rawOps, op.ID)
+			}
+		}
+		if t.Field == "" || slices.Contains(errorFields, first) || slices.ContainsFunc(candidates, has(t.Field)) {
+			continue
+		}
+		_, known := candidates[0].Response().HasField(t.Field)
+		hint := suggest.Hint(t.Field, known)
+		if slices.ContainsFunc(candidates, has("*."+t.Field)) {
+			hint = fmt.Sprintf(" (did you mean response.*.%s?)", t.Field)
+		}
+		return fmt.Errorf("no response of %s has %s%s; to match it anyway, write response~REGEXP", candidates[0].ID, t.Name(), hint)
+	}
+	return nil
+}

@@ -98,12 +98,16 @@ func (d *description) template(template string, op operation) string {
 	return template
 }
 
+func (d *description) response(op operation, status string) message {
+	if ref := op.Responses[status].Ref; ref != "" {
+		return d.Components.Responses[path.Base(ref)]
+	}
+	return op.Responses[status]
+}
+
 func (d *description) details(op operation) contract.Details {
 	success := slices.Min(slices.Collect(maps.Keys(op.Responses)))
-	response := op.Responses[success]
-	if response.Ref != "" {
-		response = d.Components.Responses[path.Base(response.Ref)]
-	}
+	response := d.response(op, success)
 	details := contract.Details{
 		Docs:     strings.TrimPrefix(op.ExternalDocs.URL, contract.DocsRoot),
 		Query:    d.query(op),
