@@ -37,7 +37,9 @@ func (r *Rig) leaks() []ledger.Finding {
 		service := r.destination(&e)
 		var messages []string
 		for _, s := range sent {
-			if place := wrongPlace(&e, service, s); place != "" {
+			if s.Unsearched != nil {
+				messages = append(messages, fmt.Sprintf("a body could not be searched, as %v: %s", s.Unsearched, e.Summary()))
+			} else if place := wrongPlace(&e, service, s); place != "" {
 				messages = append(messages, leakMessage(s.Sighting, place)+": "+e.Summary())
 			}
 		}
@@ -135,8 +137,12 @@ func placeOf(e *ledger.Entry, service string, s ledger.Sent) string {
 func (r *Rig) leaksInGit() []string {
 	var messages []string
 	err := r.services.github.Written(func(place string, data []byte) {
-		for _, sighting := range r.ledger.Secrets.Find(string(data)) {
+		found, err := r.ledger.Secrets.SearchData(data)
+		for _, sighting := range found {
 			messages = append(messages, leakMessage(sighting, "git: "+place))
+		}
+		if err != nil {
+			messages = append(messages, fmt.Sprintf("git: %s could not be searched: %v", place, err))
 		}
 	})
 	if err != nil {

@@ -1,27 +1,17 @@
 package harness
 
 import (
-	"archive/zip"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/forgerig/forgerig/ledger"
-)
-
-const (
-	// A file is searched in pieces that overlap by more than the longest spelling of a secret.
-	artifactPiece   = 1 << 20
-	artifactOverlap = 32 << 10
 )
 
 // artifact is a file or folder that will be published, and so must hold no secret.
@@ -90,13 +80,14 @@ func (a *artifact) search(secrets *ledger.Secrets) {
 type artifactSearch struct {
 	secrets  *ledger.Secrets
 	visited  map[string]bool
-	buffer   []byte
 	messages []string
 }
 
 // walk follows links, as the tools that upload artifacts do.
 func (s *artifactSearch) walk(name, file string) {
-	s.text("the name of the artifact "+name, path.Base(name))
+	for _, sighting := range s.secrets.Find(path.Base(name)) {
+		s.messages = append(s.messages, leakMessage(sighting, "the name of the artifact "+name))
+	}
 	resolved, err := filepath.EvalSymlinks(file)
 	if errors.Is(err, fs.ErrNotExist) || s.visited[resolved] {
 		return
@@ -128,53 +119,7 @@ func (s *artifactSearch) file(name, file string, size int64) error {
 		return err
 	}
 	defer f.Close()
-	switch strings.ToLower(path.Ext(name)) {
-	case ".gz", ".tgz":
-		unpacked, err := gzip.NewReader(f)
-		if err != nil {
-			return err
-		}
-		return s.stream(name, unpacked)
-	case ".zip":
-		return s.zip(name, f, size)
-	}
-	return s.stream(name, f)
-}
-
-func (s *artifactSearch) zip(name string, f io.ReaderAt, size int64) error {
-	archive, err := zip.NewReader(f, size)
-	if err != nil {
-		return err
-	}
-	for _, member := range archive.File {
-		content, err := member.Open()
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(s.stream(name+"/"+member.Name, content), content.Close()); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *artifactSearch) stream(name string, r io.Reader) error {
-	if s.buffer == nil {
-		s.buffer = make([]byte, artifactPiece)
-	}
-	for kept := 0; ; kept = copy(s.buffer, s.buffer[artifactPiece-artifactOverlap:]) {
-		n, err := io.ReadFull(r, s.buffer[kept:])
-		s.text("the artifact "+name, string(s.buffer[:kept+n]))
-		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-	}
-}
-
-func (s *artifactSearch) text(place, text string) {
-	for _, sighting := range s.secrets.Find(text) {
-		s.messages = append(s.messages, leakMessage(sighting, place))
-	}
+	return s.secrets.SearchFile(f, size, func(member string, sighting ledger.Sighting) {
+		s.messages = append(s.messages, leakMessage(sighting, "the artifact "+path.Join(name, member)))
+	})
 }

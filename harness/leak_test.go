@@ -3,7 +3,12 @@ package harness
 import (
 	"archive/zip"
 	"bytes"
+	"compress/flate"
+	"compress/gzip"
+	"compress/zlib"
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -80,10 +85,11 @@ func TestArtifactsAreSearchedThroughout(t *testing.T) {
 	fmt.Fprint(member, strings.Repeat(leakValue, 9))
 	require.NoError(t, archive.Close())
 
+	const piece = 1 << 20 // what is searched at once
 	dir := t.TempDir()
 	for name, content := range map[string]string{
-		"across-pieces": strings.Repeat(".", artifactPiece-10) + leakValue,
-		"clean":         strings.Repeat(".", artifactPiece),
+		"across-pieces": strings.Repeat(".", piece-10) + leakValue,
+		"clean":         strings.Repeat(".", piece),
 		"logs.zip":      zipped.String(),
 		leakValue:       "",
 	} {
@@ -101,6 +107,46 @@ func TestArtifactsAreSearchedThroughout(t *testing.T) {
 	assert.Equal(t, []string{
 		"<s> is in the artifact /across-pieces", "<s> is in the artifact /logs.zip/log", "<s> is in the name of the artifact /<s>",
 	}, places)
+}
+
+func packed[W io.WriteCloser](t *testing.T, open func(io.Writer) W, text string) string {
+	var out strings.Builder
+	w := open(&out)
+	_, err := io.WriteString(w, text)
+	require.NoError(t, errors.Join(err, w.Close()))
+	return out.String()
+}
+
+func TestCompressedBodiesAreSearched(t *testing.T) {
+	text := strings.Repeat(leakValue, 9)
+	rawDeflate := func(w io.Writer) *flate.Writer { f, _ := flate.NewWriter(w, 1); return f }
+	gzipped, bomb := packed(t, gzip.NewWriter, text), strings.Repeat(packed(t, gzip.NewWriter, strings.Repeat("\x00", 1<<20)), 70)
+	for _, c := range []struct{ encoding, body, want string }{
+		{"gzip", gzipped, "<s> is in the body"},
+		{"GZIP", gzipped[:len(gzipped)-4], "<s> is in the body"},
+		{"deflate", packed(t, zlib.NewWriter, text), "<s> is in the body"},
+		{"deflate", packed(t, rawDeflate, text), "<s> is in the body"},
+		{"deflate, gzip", packed(t, gzip.NewWriter, packed(t, zlib.NewWriter, text)), "<s> is in the body"},
+		{"gzip", text, "<s> is in the body"},
+		{"", gzipped, "<s> is in the body"}, // such as a release's asset
+		{"br", "\x8b\xff", "could not be searched"},
+		{"gzip", bomb, "could not be searched"},
+		{"", bomb + bomb[:len(bomb)/7], "100 times its size"},
+		{"gzip", packed(t, gzip.NewWriter, "clean"), ""},
+		{"utf-8", "clean", ""},
+		{"", "\x1f\x8b is no archive", ""},
+	} {
+		r := rigWithSecret(t, ledger.GitHub, "s")
+		r.ledger.Add(ledger.Entry{Call: ledger.Call{Service: ledger.GitHub}, Header: http.Header{"Content-Encoding": {c.encoding}}, Body: ledger.Payload(c.body)})
+		if c.want == "" {
+			assert.NoError(t, r.Check(), c.encoding)
+		} else {
+			assert.ErrorContains(t, r.Check(), c.want, c.encoding)
+		}
+		if c.encoding == "deflate" {
+			assert.Equal(t, "<s>", r.ledger.Get(1).Body.String(), "filters see the text")
+		}
+	}
 }
 
 func BenchmarkLeakCheck(b *testing.B) {

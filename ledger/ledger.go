@@ -29,7 +29,9 @@ type Ledger struct {
 
 	mu      sync.Mutex
 	records records
-	blobs   [partCount]blobStore
+	// ended counts the records in the finished stage.
+	ended int
+	blobs [partCount]blobStore
 	// streaming holds the response so far of each entry in the updated stage.
 	streaming map[int][]byte
 	// changed is closed at the next change. It is nil while nobody waits.
@@ -51,13 +53,14 @@ const headRoom, headerRoom = 256, 1024
 // Begin implements Sink.
 func (l *Ledger) Begin(e *Entry) {
 	head, header := hash(appendHead(make([]byte, 0, headRoom), e)), hash(appendHeader(make([]byte, 0, headerRoom), e.Header))
-	body := hash(e.Body)
+	decoded, opaque := decodeBody(e.Header, e.Body)
+	body := hash(decoded)
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	r := l.records.add()
 	e.V, e.Seq, e.Time = Version, l.records.len, l.now()
-	r.time, r.status, r.write = e.Time.UnixNano(), int32(e.Status), e.Write
+	r.time, r.status, r.write, r.opaque = e.Time.UnixNano(), int32(e.Status), e.Write, opaque
 	l.putLocked(r, partHead, head)
 	l.putLocked(r, partHeader, header)
 	l.putLocked(r, partBody, body)
@@ -76,6 +79,9 @@ func (l *Ledger) advance(e *Entry, to stage, wholeResponse []byte) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	r := l.records.at(e.Seq)
+	if to == finished && r.stage != finished {
+		l.ended++
+	}
 	r.stage, r.status, r.write = to, int32(e.Status), e.Write
 	l.putLocked(r, partHead, head)
 	l.putLocked(r, partResponseHeader, header)
@@ -104,6 +110,13 @@ func (l *Ledger) Len() int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.records.len
+}
+
+// Ended returns the number of entries whose request is over. The others are in flight.
+func (l *Ledger) Ended() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.ended
 }
 
 // Err reports whether a body that went to disk could not be read back. Answers given since are incomplete.

@@ -14,6 +14,8 @@ type record struct {
 	status int32
 	stage  stage
 	write  bool
+	// opaque is set if the body is in an encoding that could not be undone.
+	opaque bool
 }
 
 type stage uint8

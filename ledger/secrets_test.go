@@ -48,6 +48,7 @@ var encoders = map[string]func(string) string{
 	"URL-safe base64": func(s string) string { return base64.RawURLEncoding.EncodeToString([]byte(s)) },
 	"wrapped base64":  func(s string) string { return quoted(quoted(wrapped(inBase64(s)))) },
 	"base64 in a URL": func(s string) string { return url.QueryEscape(url.QueryEscape(inBase64(s))) },
+	"base64 twice":    func(s string) string { return wrapped(inBase64(inBase64(s))) },
 	"hex":             func(s string) string { return hex.EncodeToString([]byte(s)) },
 	"spaced hex":      func(s string) string { return fmt.Sprintf("% X", s) },
 	"every byte %XX":  func(s string) string { return "%" + strings.ReplaceAll(fmt.Sprintf("% x", s), " ", "%") },

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"bytes"
 	"cmp"
 	"iter"
 	"strings"
@@ -24,6 +25,8 @@ type Sent struct {
 	Part string
 	// Field names the header or the query parameter.
 	Field string
+	// Unsearched stands in place of a sighting, and says why the part could not be searched.
+	Unsearched error
 }
 
 // SentSecrets yields each request that carried a secret, rightly or not, with what it carried.
@@ -34,12 +37,16 @@ func (l *Ledger) SentSecrets() iter.Seq2[Entry, []Sent] {
 		var urls, headers, bodies memo
 		var e Entry
 		for seq := range l.Len() {
-			parts := l.load(&e, seq+1, 0).parts
+			r := l.load(&e, seq+1, 0)
+			parts := r.parts
 			sent := urls.get(nil, parts[partHead], func() []Sent { return l.Secrets.inURL(e.Call) })
 			sent = headers.get(sent, parts[partHeader], func() []Sent {
-				return l.Secrets.inFields(InHeader, l.text(partHeader, parts[partHeader]), "\n", ":")
+				return l.Secrets.inFields(InHeader, string(l.data(partHeader, parts[partHeader])), "\n", ":")
 			})
-			sent = bodies.get(sent, parts[partBody], func() []Sent { return l.Secrets.in(InBody, "", l.text(partBody, parts[partBody])) })
+			sent = bodies.get(sent, parts[partBody], func() []Sent { return l.Secrets.inBody(l.data(partBody, parts[partBody])) })
+			if r.opaque {
+				sent = append(sent, Sent{Part: InBody, Unsearched: errEncoded})
+			}
 			if len(sent) > 0 && !yield(e, sent) {
 				return
 			}
@@ -63,18 +70,30 @@ func (m *memo) get(sent []Sent, key blob, search func() []Sent) []Sent {
 	return append(sent, found...)
 }
 
-func (l *Ledger) text(part int, b blob) string {
+func (l *Ledger) data(part int, b blob) []byte {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	data, err := l.blobs[part].get(b)
 	l.readErr = cmp.Or(l.readErr, err)
-	return string(data)
+	return bytes.Clone(data)
 }
 
 func (s *Secrets) in(part, field, text string) []Sent {
 	var sent []Sent
 	for _, sighting := range s.Find(text) {
-		sent = append(sent, Sent{sighting, part, field})
+		sent = append(sent, Sent{Sighting: sighting, Part: part, Field: field})
+	}
+	return sent
+}
+
+func (s *Secrets) inBody(body []byte) []Sent {
+	var sent []Sent
+	found, err := s.SearchData(body)
+	for _, sighting := range found {
+		sent = append(sent, Sent{Sighting: sighting, Part: InBody})
+	}
+	if err != nil {
+		sent = append(sent, Sent{Part: InBody, Unsearched: err})
 	}
 	return sent
 }

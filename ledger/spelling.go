@@ -37,7 +37,8 @@ type spelling struct {
 }
 
 func spellingsOf(secret Secret) []spelling {
-	all := encodings(secret, []byte(strings.TrimSpace(secret.Value)))
+	whole := []byte(strings.TrimSpace(secret.Value))
+	all := append(encodings(secret, whole), twiceEncoded(secret, whole)...)
 	// A key is also known by its bytes, which PKCS #1, PKCS #8 and JWK share, and by any piece of
 	// them. The first quarter of an RSA key is the public modulus, which is no secret.
 	if block, _ := pem.Decode([]byte(secret.Value)); block != nil {
@@ -50,7 +51,7 @@ func spellingsOf(secret Secret) []spelling {
 		lines := strings.Fields(secret.Value)
 		for _, line := range lines[len(lines)/2:] {
 			if len(line) >= 2*keyPiece {
-				all = append(all, encodings(secret, []byte(line))...)
+				all = append(append(all, encodings(secret, []byte(line))...), twiceEncoded(secret, []byte(line))...)
 			}
 		}
 	}
@@ -62,12 +63,32 @@ func encodings(secret Secret, data []byte) []spelling {
 		{text: string(fold(nil, string(data))), form: FormPlain, secret: secret},
 		{text: hex.EncodeToString(data), form: FormHex, secret: secret},
 	}
-	// Inside longer data, base64 comes out in one of three ways, by how many bytes precede the secret.
-	for lead := range 3 {
+	for _, s := range inBase64(secret, data) {
+		s.text = strings.ToLower(s.text)
+		all = append(all, s)
+	}
+	return all
+}
+
+// twiceEncoded is for a file that holds a secret in base64, as .npmrc does, and is itself sent in base64.
+func twiceEncoded(secret Secret, data []byte) (all []spelling) {
+	for _, inner := range inBase64(secret, data) {
+		for _, s := range inBase64(secret, []byte(inner.text)) {
+			s.text, s.before, s.after = strings.ToLower(s.text), s.before+inner.before, s.after+inner.after
+			all = append(all, s)
+		}
+	}
+	return all
+}
+
+// inBase64 returns the three ways in which base64 comes out inside longer data, by how many bytes
+// precede the secret. They are not yet folded.
+func inBase64(secret Secret, data []byte) (all [3]spelling) {
+	for lead := range all {
 		encoded := base64.RawStdEncoding.EncodeToString(append(make([]byte, lead), data...))
 		s := spelling{form: FormBase64, secret: secret, before: min(lead, 1), after: min((lead+len(data))%3, 1)}
-		s.text = strings.ToLower(encoded[lead+s.before : len(encoded)-s.after])
-		all = append(all, s)
+		s.text = encoded[lead+s.before : len(encoded)-s.after]
+		all[lead] = s
 	}
 	return all
 }

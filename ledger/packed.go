@@ -1,0 +1,141 @@
+package ledger
+
+import (
+	"archive/zip"
+	"bytes"
+	"compress/flate"
+	"compress/gzip"
+	"compress/zlib"
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	// A file is searched in pieces that overlap by more than the longest spelling of a secret.
+	filePiece   = 1 << 20
+	fileOverlap = 32 << 10
+
+	// maxDecoded is the largest request body that is recorded with its Content-Encoding undone.
+	maxDecoded = 32 << 20
+	// An archive may unpack to this many times its size, plus the allowance. That bounds the time that a bomb takes.
+	maxInflation, inflationAllowance = 100, 64 << 20
+
+	gzipMagic, zipMagic = "\x1f\x8b", "PK\x03\x04"
+)
+
+var (
+	errEncoded  = errors.New("its Content-Encoding is neither gzip nor deflate, or it unpacks to over 32 MiB")
+	errInflated = errors.New("it unpacks to over 64 MiB plus 100 times its size")
+)
+
+// decodeBody undoes a request's Content-Encoding, so that filters, redaction and the leak check see
+// the text. If it cannot, it returns the body as it is, and whether that hides what it holds.
+func decodeBody(header http.Header, body []byte) (decoded []byte, opaque bool) {
+	if len(body) == 0 || header["Content-Encoding"] == nil {
+		return body, false
+	}
+	for _, coding := range slices.Backward(strings.Split(strings.Join(header["Content-Encoding"], ","), ",")) {
+		var r io.Reader
+		var err error
+		switch strings.ToLower(strings.TrimSpace(coding)) {
+		case "", "identity":
+			continue
+		case "gzip", "x-gzip":
+			r, err = gzip.NewReader(bytes.NewReader(body))
+		case "deflate":
+			if r, err = zlib.NewReader(bytes.NewReader(body)); err != nil {
+				r, err = flate.NewReader(bytes.NewReader(body)), nil // some clients leave the wrapper off
+			}
+		default:
+			err = errEncoded
+		}
+		if decoded = nil; err == nil {
+			decoded, err = io.ReadAll(io.LimitReader(r, maxDecoded+1))
+		}
+		// Of a body that was cut short, the start has still been sent.
+		if len(decoded) > maxDecoded || err != nil && (len(decoded) == 0 || !errors.Is(err, io.ErrUnexpectedEOF)) {
+			return body, !utf8.Valid(body)
+		}
+		body = decoded
+	}
+	return body, false
+}
+
+// SearchFile calls found for the secrets in a file and, if it is a gzip or zip archive, for those in what it
+// unpacks to, one level deep. The member is "" unless the archive names it. A secret may be reported twice.
+func (s *Secrets) SearchFile(file io.ReaderAt, size int64, found func(member string, s Sighting)) error {
+	search := fileSearch{secrets: s, found: found, budget: io.LimitedReader{N: inflationAllowance + (maxInflation+1)*size}}
+	if err := search.stream("", io.NewSectionReader(file, 0, size)); err != nil {
+		return err
+	}
+	// What is damaged can be read by nobody, and so has been searched as far as it can be.
+	var magic [4]byte
+	_, _ = file.ReadAt(magic[:], 0)
+	if string(magic[:2]) == gzipMagic {
+		if unpacked, err := gzip.NewReader(io.NewSectionReader(file, 0, size)); err == nil {
+			_ = search.stream("", unpacked)
+		}
+	} else if string(magic[:]) == zipMagic {
+		if err := search.zip(file, size); err != nil {
+			return err
+		}
+	}
+	if search.budget.N == 0 {
+		return errInflated
+	}
+	return nil
+}
+
+type fileSearch struct {
+	secrets *Secrets
+	found   func(member string, s Sighting)
+	budget  io.LimitedReader
+	buffer  bytes.Buffer
+}
+
+func (s *fileSearch) zip(file io.ReaderAt, size int64) error {
+	archive, _ := zip.NewReader(file, size)
+	if archive == nil {
+		return nil
+	}
+	for _, member := range archive.File {
+		if content, err := member.Open(); errors.Is(err, zip.ErrAlgorithm) {
+			return err
+		} else if err == nil {
+			_, _ = s.stream(member.Name, content), content.Close()
+		}
+	}
+	return nil
+}
+
+func (s *fileSearch) stream(member string, r io.Reader) error {
+	s.budget.R = r
+	for s.buffer.Reset(); ; s.buffer.Next(s.buffer.Len() - fileOverlap) {
+		_, err := io.CopyN(&s.buffer, &s.budget, filePiece)
+		for _, sighting := range s.secrets.Find(s.buffer.String()) {
+			s.found(member, sighting)
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+// SearchData is SearchFile for a file in memory. It returns each secret once.
+func (s *Secrets) SearchData(data []byte) (found []Sighting, err error) {
+	if !bytes.HasPrefix(data, []byte(gzipMagic)) && !bytes.HasPrefix(data, []byte(zipMagic)) {
+		return s.Find(string(data)), nil
+	}
+	err = s.SearchFile(bytes.NewReader(data), int64(len(data)), func(_ string, sighting Sighting) {
+		if !slices.Contains(found, sighting) {
+			found = append(found, sighting)
+		}
+	})
+	return found, err
+}
