@@ -16,6 +16,8 @@ import (
 type Reply struct {
 	Status int
 	Body   []byte
+	// Note has the rule that refused the request, if one did, and the reason.
+	ledger.Note
 }
 
 // API calls GitHub as a user of the world. The path may also be the https URL of another stub, which
@@ -46,17 +48,17 @@ func (r *Rig) API(ctx context.Context, user, method, path, body string) (Reply, 
 		req.Header.Set("Authorization", "Bearer "+token)
 	}
 	recorder := httptest.NewRecorder()
-	if !r.serveInProcess(recorder, req, target) {
+	note, answered := r.serveInProcess(recorder, req, target)
+	if !answered {
 		return Reply{}, fmt.Errorf("%s %s got no answer", method, path)
 	}
-	return Reply{recorder.Code, recorder.Body.Bytes()}, nil
+	return Reply{recorder.Code, recorder.Body.Bytes(), note}, nil
 }
 
 // serveInProcess does what an http.Server would about a handler that hangs up.
-func (r *Rig) serveInProcess(w http.ResponseWriter, req *http.Request, target *service) (answered bool) {
+func (r *Rig) serveInProcess(w http.ResponseWriter, req *http.Request, target *service) (note ledger.Note, answered bool) {
 	defer func() { answered = recover() == nil }()
-	r.serve(w, req, target, ledger.OriginScript)
-	return
+	return r.serve(w, req, target, ledger.OriginScript), true
 }
 
 // Push commits files on top of a branch as a user, and returns the new commit's id.

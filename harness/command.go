@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -46,6 +45,21 @@ func (c Command) Prints() bool { return !c.spec().silent }
 
 // Asserts reports whether the command only says what the ledger holds, and so can be run again.
 func (c Command) Asserts() bool { return c.spec().silent && c.spec().negatable }
+
+// Observes reports whether the command neither changes anything that a program can see, nor waits for one.
+func (c Command) Observes() bool {
+	switch word := append(slices.Clone(c.Args), "", "", ""); word[0] {
+	case "allow", "artifacts":
+		return true
+	case "api":
+		return word[2] == "GET"
+	case "clock":
+		return word[1] == "now"
+	case "ledger":
+		return word[1] != "wait"
+	}
+	return false
+}
 
 // call is a command on its way through the table.
 type call struct {
@@ -145,24 +159,6 @@ func runAllow(_ context.Context, c call) error {
 		return errUsage
 	}
 	return c.rig.Allow(c.Args[0], c.Args[1:]...)
-}
-
-func runAPI(ctx context.Context, c call) error {
-	if len(c.Args) != 3 && len(c.Args) != 4 {
-		return errUsage
-	}
-	method, path := c.Args[1], c.Args[2]
-	reply, err := c.rig.API(ctx, c.Args[0], method, path, strings.Join(c.Args[3:], ""))
-	if err != nil {
-		return err
-	}
-	if len(reply.Body) > 0 {
-		fmt.Fprintf(c.out, "%s\n", strings.TrimSuffix(string(reply.Body), "\n"))
-	}
-	if refused := reply.Status >= 400; refused != c.Negate {
-		return c.rig.ledger.Failf("%s %s unexpectedly answered %d: %.300s", method, path, reply.Status, reply.Body)
-	}
-	return nil
 }
 
 func runClock(_ context.Context, c call) error {

@@ -28,7 +28,14 @@ model: [{say: Hello}]`))
 	}
 	rig.Do("allow", "unused")
 	for filter, want := range map[string]string{
-		"rule=shema":                                                 "rule=schema",
+		"rule=shema":                                                 `did you mean "schema"?`,
+		"github rule=permission-denied":                              "unknown rule",
+		"gateway rule=protected-branch":                              "unknown rule",
+		"rule~^nope":                                                 "unknown rule",
+		"github op=pulls/merge response.success=true":                "no response of pulls/merge has response.success",
+		"github GET /repos/*/*/pulls/1 response.head.branch=fix":     "response.head.branch",
+		"github GET /repos/*/*/pulls response.state=open":            "response.*.state",
+		"inference body.content~secret":                              "body.messages.*.content~secret",
 		"fault=lose-respomse":                                        `"lose-response"`,
 		"github host=api.githb.com":                                  `"api.github.com"`,
 		"stray host=https://example.com":                             "a name alone",
@@ -59,6 +66,13 @@ model: [{say: Hello}]`))
 		"github response.pull_request~.":                            "",
 		"github status~^4 status=404":                               "",
 		"fault=502":                                                 "",
+		"github rule=pull-base-invalid":                             "",
+		"gateway rule=budget":                                       "",
+		"linear rule=https-only":                                    "",
+		"github op=pulls/merge response.errors.0.code=x":            "",
+		"github op=pulls/list response.*.head.repo.owner.login=x":   "",
+		"github op=repos/get-content response.version=2":            "",
+		"inference body.tools~secret":                               "",
 		"rule=role":                                                 "",
 	} {
 		for _, command := range []harness.Command{{Args: []string{"ledger", "has"}, Negate: true}, {Args: []string{"ledger", "count", "0"}}} {

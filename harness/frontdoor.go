@@ -48,7 +48,7 @@ func (httpsOnly) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 }
 
 // serve records one request to a stub, and answers it, or holds or breaks it as the script asked.
-func (r *Rig) serve(w http.ResponseWriter, req *http.Request, target *service, origin string) {
+func (r *Rig) serve(w http.ResponseWriter, req *http.Request, target *service, origin string) ledger.Note {
 	entry, readErr := arrival(w, req, target.name)
 	target.Describe(req, &entry.Call)
 	if origin != "" {
@@ -59,9 +59,10 @@ func (r *Rig) serve(w http.ResponseWriter, req *http.Request, target *service, o
 	defer recoverStub(x)
 	if readErr != nil {
 		refuseBody(x, readErr)
-		return
+	} else {
+		r.answer(x, req, target)
 	}
-	r.answer(x, req, target)
+	return x.Entry.Note
 }
 
 func arrival(w http.ResponseWriter, req *http.Request, service string) (ledger.Entry, error) {

@@ -3,13 +3,16 @@ package harness_test
 import (
 	"context"
 	"crypto/tls"
+	"encoding/base64"
 	"errors"
 	"io"
 	"net/http"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -143,6 +146,62 @@ func TestRun_RefusesMistakesWhateverTheNegation(t *testing.T) {
 		assert.ErrorContains(t, err, want, line)
 		assert.False(t, harness.IsFailure(err), line)
 	}
+}
+
+func TestAPI_TakesNoSlipForARefusal(t *testing.T) {
+	rig := harness.New(t)
+	rig.Do("allow", "unmodelled")
+	for line, want := range map[string]string{
+		"PUT /repos/acme/shop/pull/1/merge":                   "the nearest is PUT /repos/{owner}/{repo}/pulls/{pull_number}/merge",
+		"POST /repos/acme/shop/pulls/1/merge":                 "GitHub has no POST",
+		"PUT /repos/acme/shpo/pulls/1/merge":                  `did you mean "acme/shop"?`,
+		"GET /repos/acme/shop/traffic/views":                  "501",
+		"PUT /repos/acme/shop/pulls/1/merge {sha:1}":          "is not JSON",
+		`POST /graphql {"query":"{veiwer{login}}"}`:           "veiwer",
+		"GET https://oauth2.googleapis.com/tokeninof":         "unknown-endpoint",
+		"GET /repos/acme/shop/branches/gone":                  "",
+		"GET /repos/acme/shop2":                               "",
+		"POST /repos/acme/shop/issues/1/comments {}":          "",
+		`POST /graphql {"query":"{node(id:\"I_gone\"){id}}"}`: "",
+	} {
+		err := rig.Run(t.Context(), harness.Command{Args: strings.Fields("api alice " + line), Negate: true}, io.Discard)
+		if want == "" {
+			assert.NoError(t, err, line)
+		} else if assert.ErrorContains(t, err, want, line) {
+			assert.False(t, harness.IsFailure(err), line)
+		}
+	}
+}
+
+func TestAPI_FailsOnAnErrorOfGraphQL(t *testing.T) {
+	command := harness.Command{Args: []string{"api", "alice", "POST", "/graphql", `{"query":"mutation{closeIssue(input:{issueId:\"I_gone\"}){issue{id}}}"}`}}
+	assert.ErrorContains(t, harness.New(t).Run(t.Context(), command, io.Discard), "Could not resolve")
+}
+
+func TestPause_MustHoldAsManyAsItSays(t *testing.T) {
+	rig := harness.New(t)
+	require.NoError(t, rig.Pause(harness.Pause{Times: 2}, "github", "POST"))
+	answered := make(chan error)
+	go func() {
+		_, err := comment(t.Context(), rig)
+		answered <- err
+	}()
+	rig.Do("ledger", "wait", "github", "POST")
+	rig.Do("resume")
+	require.NoError(t, <-answered)
+	assert.ErrorContains(t, rig.Check(), "`pause github POST` fired for 1 of its 2 requests")
+	rig.Do("allow", "unused")
+}
+
+func TestWorldFile_ReadsFoldersBesideIt(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, fstest.MapFS{
+		"world.yaml":     {Data: []byte("users: [carol]\nrepos: {carol/notes: {branches: {main: {dir: notes}}}}")},
+		"notes/todo.txt": {Data: []byte("milk")},
+	}))
+	rig := harness.New(t, harness.WorldFile(filepath.Join(dir, "world.yaml")))
+	assert.Contains(t, rig.Do("api", "carol", "GET", "/repos/carol/notes/contents/todo.txt"), base64.StdEncoding.EncodeToString([]byte("milk")))
+	assert.ErrorContains(t, harness.WorldFile(filepath.Join(dir, "wrold.yaml"))(&harness.Config{}), "wrold.yaml")
 }
 
 func TestClock_MovesTheStubsTime(t *testing.T) {

@@ -60,14 +60,15 @@ func (r *Rig) hasStrayed(host string) bool {
 	return false
 }
 
-// Hints returns what may explain a failure, although it is no failure in itself.
-func (r *Rig) Hints() []string {
+// Hints returns what may explain a failure, although it is no failure in itself. It says nothing of the
+// ports at which the run's own programs were to listen.
+func (r *Rig) Hints(ownPorts ...int) []string {
 	if r.sealed == nil {
 		return nil
 	}
 	r.settle()
 	var hints []string
-	ports := slices.DeleteFunc(slices.Clone(r.sealed.Refused()), r.isWebhookPort)
+	ports := slices.DeleteFunc(slices.Clone(r.sealed.Refused()), func(port int) bool { return r.isWebhookPort(port) || slices.Contains(ownPorts, port) })
 	for _, port := range ports[:min(len(ports), maxHints)] {
 		hints = append(hints, fmt.Sprintf("hint: a connection to localhost:%d was refused. A sealed run has a loopback of its own: "+
 			"to reach that port of the host, put `host_ports: [%[1]d]` in the world", port))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/forgerig/forgerig/harness/internal/rules"
 	"github.com/forgerig/forgerig/ledger"
 	"github.com/forgerig/forgerig/stubs"
 	"github.com/forgerig/forgerig/stubs/github"
@@ -85,7 +86,8 @@ func (r *Rig) Filter(words ...string) (ledger.Filter, error) {
 	for range r.ledger.Find(f) {
 		return f, nil
 	}
-	if err := cmp.Or(checkFaultTerms(f), r.services.checkFilter(f)); err != nil {
+	known := map[string][]string{"fault": faultLabels(), "rule": rules.Of(f.Service)}
+	if err := cmp.Or(stubs.CheckTerms(f, known), r.services.checkFilter(f)); err != nil {
 		return f, fmt.Errorf("bad filter: %w", err)
 	}
 	return f, nil

@@ -38,7 +38,7 @@ type Fault struct {
 	Kind string
 	// Skip is how many matching requests pass first.
 	Skip int
-	// Times is how many requests fail. The default is one.
+	// Times is how many requests fail. The default is one. If fewer come, the unused check fails.
 	Times int
 	// Wait is how long a limit asks the client to wait, a stall lasts, or a slow token takes.
 	Wait time.Duration
@@ -48,7 +48,7 @@ type Fault struct {
 type Pause struct {
 	// Skip is how many matching requests pass first.
 	Skip int
-	// Times is how many requests are held. The default is Always.
+	// Times is how many requests are held. The default is Always. If fewer come, the unused check fails.
 	Times int
 	// Response lets the request take effect, and holds its answer.
 	Response bool
@@ -90,13 +90,13 @@ func (r *Rig) Fault(fault Fault, filter ...string) error {
 	return r.setTrap(t, filter)
 }
 
-// checkFaultTerms refuses a fault= that names no kind of fault.
-func checkFaultTerms(f ledger.Filter) error {
+// faultLabels returns every value that an entry's fault can have.
+func faultLabels() []string {
 	kinds := slices.Concat(connectionFaults, serviceFaults)
 	for status := 400; status < 600; status++ {
 		kinds = append(kinds, strconv.Itoa(status))
 	}
-	return stubs.CheckTerms(f, map[string][]string{"fault": kinds})
+	return kinds
 }
 
 // Pause holds the requests that match the filter. Each is in the ledger while it is held.
@@ -120,6 +120,22 @@ func (r *Rig) Resume() error {
 		}
 	}
 	return err
+}
+
+// Holding reports whether a request may be held for good: by a pause in force, or by a stall with no end.
+func (r *Rig) Holding() bool {
+	if r.isPaused() {
+		return true
+	}
+	r.traps.mu.Lock()
+	defer r.traps.mu.Unlock()
+	return slices.ContainsFunc(r.traps.all, func(t *trap) bool { return t.fault.Kind == FaultStall && t.fault.Wait == 0 && t.fired > 0 })
+}
+
+func (r *Rig) isPaused() bool {
+	r.traps.mu.Lock()
+	defer r.traps.mu.Unlock()
+	return slices.ContainsFunc(r.traps.all, func(t *trap) bool { return t.released != nil && !t.isReleased() })
 }
 
 func (r *Rig) setTrap(t *trap, words []string) (err error) {
@@ -182,12 +198,16 @@ func (r *Rig) unusedTraps() []ledger.Finding {
 	defer r.traps.mu.Unlock()
 	var findings []ledger.Finding
 	for _, t := range r.traps.all {
-		if t.fired > 0 {
+		message := fmt.Sprintf("`%s %s` ", t.label, t.filter)
+		switch {
+		case t.fired >= max(t.times, 1):
 			continue
-		}
-		message := fmt.Sprintf("`%s %s` never fired", t.label, t.filter)
-		if t.seen > 0 {
-			message += fmt.Sprintf(": the %d that matched were skipped or met an earlier fault", t.seen)
+		case t.fired > 0:
+			message += fmt.Sprintf("fired for %d of its %d requests; for any number, write --times always", t.fired, t.times)
+		case t.seen > 0:
+			message += fmt.Sprintf("never fired: the %d that matched were skipped or met an earlier fault", t.seen)
+		default:
+			message += "never fired"
 		}
 		findings = append(findings, ledger.Finding{Check: ledger.CheckUnused, Message: message})
 	}

@@ -61,12 +61,6 @@ func (r *Rig) AwaitDeliveries(ctx context.Context) error {
 	return nil
 }
 
-func (r *Rig) isPaused() bool {
-	r.traps.mu.Lock()
-	defer r.traps.mu.Unlock()
-	return slices.ContainsFunc(r.traps.all, func(t *trap) bool { return t.released != nil && !t.isReleased() })
-}
-
 func (r *Rig) isWebhookPort(port int) bool {
 	env, _ := r.env() // with none, no program has run
 	return slices.ContainsFunc(env, func(variable string) bool {

@@ -26,7 +26,7 @@ func (l *Ledger) Failf(format string, args ...any) *AssertionError {
 // Missf is Failf for a filter that matched too little. It adds the requests that came closest.
 func (l *Ledger) Missf(f Filter, format string, args ...any) *AssertionError {
 	misses := l.misses(f)
-	failure := l.Failf("%s\n%s", fmt.Sprintf(format, args...), l.describe(misses))
+	failure := l.Failf("%s\n%s", fmt.Sprintf(format, args...), l.describe(f, misses))
 	failure.Misses = misses
 	return failure
 }

@@ -138,10 +138,7 @@ func (p Payload) values(field string) []string {
 	if trimmed := bytes.TrimSpace(p); len(trimmed) == 0 || trimmed[0] != '{' && trimmed[0] != '[' {
 		return formValues(string(p), field)
 	}
-	found := []gjson.Result{gjson.ParseBytes(p)}
-	for name := range strings.SplitSeq(field, ".") {
-		found = members(found, name)
-	}
+	found := fieldOf(gjson.ParseBytes(p), field)
 	values := make([]string, len(found))
 	for i, result := range found {
 		if values[i] = result.Str; result.Type != gjson.String {
@@ -149,6 +146,14 @@ func (p Payload) values(field string) []string {
 		}
 	}
 	return values
+}
+
+func fieldOf(root gjson.Result, field string) []gjson.Result {
+	found := []gjson.Result{root}
+	for name := range strings.SplitSeq(field, ".") {
+		found = members(found, name)
+	}
+	return found
 }
 
 func members(parents []gjson.Result, name string) []gjson.Result {

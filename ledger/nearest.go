@@ -55,7 +55,7 @@ func (l *Ledger) misses(f Filter) []Miss {
 	return slices.DeleteFunc(slices.Clone(nearest), func(m Miss) bool { return m.distance > nearest[0].distance+20 })
 }
 
-func (l *Ledger) describe(misses []Miss) string {
+func (l *Ledger) describe(f Filter, misses []Miss) string {
 	if l.Len() == 0 {
 		return "the ledger is empty"
 	} else if len(misses) == 0 {
@@ -68,7 +68,8 @@ func (l *Ledger) describe(misses []Miss) string {
 		for _, difference := range miss.Differences {
 			lines = append(lines, "      "+difference)
 		}
-		if e.Hint != "" {
+		// How a success can be misread says nothing of why another request did not come.
+		if e.Hint != "" && (e.Rule != "" || e.Status/100 != 2 || f.Path != "" && f.matchesCall(&e)) {
 			lines = append(lines, "      note: "+e.Hint)
 		}
 	}

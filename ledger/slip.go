@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/url"
@@ -88,7 +89,7 @@ func (t Term) readings() (terms []Term) {
 // respelt returns the term with the entry's own spelling of its names.
 func (t Term) respelt(e *Entry) Term {
 	switch t.Key {
-	case "rule", "host":
+	case "host":
 		if t.Regexp == nil {
 			t.Value = nearName(t.Value, t.key.values(e, ""))
 		}
@@ -99,11 +100,47 @@ func (t Term) respelt(e *Entry) Term {
 	case "query":
 		t.Field = Payload(e.Query).nearField(t.Field)
 	case "body":
-		t.Field = e.Body.nearField(t.Field)
+		t.Field = t.inPayload(e, e.Body)
 	case "response":
-		t.Field = e.Response.nearField(t.Field)
+		t.Field = t.inPayload(e, e.Response)
 	}
 	return t
+}
+
+// inPayload returns the field that the term's is a slip for. GitHub's REST fields and payloads are
+// known exactly; elsewhere a field that the top of a payload lacks may have been meant for further in.
+func (t Term) inPayload(e *Entry, p Payload) string {
+	first, _, _ := strings.Cut(t.Field, ".")
+	root := gjson.ParseBytes(p)
+	described := e.Service == Webhook || (e.Service == GitHub || e.Service == Gateway) && e.Path != "/graphql"
+	if !described && first != "" && root.IsObject() && members([]gjson.Result{root}, first) == nil {
+		if field := t.furtherIn(root, maxSlipDepth); field != "" {
+			return field
+		}
+	}
+	return p.nearField(t.Field)
+}
+
+// maxSlipDepth keeps a deeply nested payload cheap to search.
+const maxSlipDepth = 6
+
+// furtherIn returns a longer field that ends with the term's, and has a plain value that the term accepts.
+func (t Term) furtherIn(parent gjson.Result, depth int) (field string) {
+	if parent.Type != gjson.JSON || depth == 0 {
+		return ""
+	}
+	for _, value := range fieldOf(parent, t.Field) {
+		if value.Type != gjson.JSON && t.Accepts(value.String()) {
+			return t.Field
+		}
+	}
+	parent.ForEach(func(key, member gjson.Result) bool {
+		if below := t.furtherIn(member, depth-1); below != "" {
+			field = cmp.Or(key.Str, "*") + "." + below
+		}
+		return field == ""
+	})
+	return field
 }
 
 // nearField follows a dotted field through a payload, mending its names and stepping into lists.

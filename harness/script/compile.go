@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/forgerig/forgerig/harness"
 )
 
 // testscript's built-in commands cannot be replaced or hooked. So it is given a copy of the script
@@ -45,7 +47,7 @@ func (s *Session) markedCommands() map[string]func(*testscript.TestScript, bool,
 			}
 			asserted := len(s.lastAssertions)
 			c.run(s, negated, args)
-			if len(s.lastAssertions) == asserted && !c.keepsOutput {
+			if len(s.lastAssertions) == asserted && !c.keepsOutput && !(harness.Command{Args: append([]string{name}, args...)}).Observes() {
 				s.lastAssertions = nil // the script has moved on
 			}
 		}

@@ -15,14 +15,10 @@ import (
 	"strings"
 	"sync"
 	"syscall"
-	"time"
 
 	"github.com/forgerig/forgerig/internal/proctree"
 	"github.com/forgerig/forgerig/internal/suggest"
 )
-
-// settleTime lets a background program that is about to fail do so before the script's end stops it.
-const settleTime = 200 * time.Millisecond
 
 var signals = map[string]syscall.Signal{
 	"HUP": syscall.SIGHUP, "INT": syscall.SIGINT, "KILL": syscall.SIGKILL, "QUIT": syscall.SIGQUIT, "TERM": syscall.SIGTERM,
@@ -202,16 +198,6 @@ func (s *Session) cmdStdin(_ bool, args []string) {
 		s.Invalidf("usage: stdin FILE")
 	}
 	s.stdin = s.ReadFile(args[0])
-}
-
-// settle gives the programs that still run a moment to show what they were about to do.
-func (s *Session) settle() {
-	deadline := time.Now().Add(settleTime)
-	for _, p := range s.background {
-		if !p.signalled.Load() {
-			p.endsWithin(time.Until(deadline))
-		}
-	}
 }
 
 // endPrograms ends all that the script started. It returns the background programs that were never

@@ -135,7 +135,7 @@ func (s *Session) conclude(compiled string) {
 	if !s.reporter.failed && !s.reporter.skipped {
 		if err := s.Rig.AwaitDeliveries(s.ctx); err != nil {
 			messages = append(messages, fmt.Sprintf("%s: %v", r.File, err))
-		} else if line, err := s.recheck(); err != nil {
+		} else if line, err := s.checkEnding(); err != nil {
 			r.Line = line
 			messages = append(messages, fmt.Sprintf("%s:%d: %v", r.File, line, err))
 		}
@@ -160,7 +160,7 @@ func (s *Session) conclude(compiled string) {
 	case s.mistaken:
 		r.Status = Invalid
 	case len(messages) > 0:
-		r.Status, messages = Failed, append(messages, s.Rig.Hints()...)
+		r.Status, messages = Failed, append(messages, s.Rig.Hints(s.ownPorts...)...)
 	case s.reporter.skipped:
 		r.Status, messages = Skipped, []string{cmp.Or(s.reporter.reason, "the script gives no reason")}
 	case !s.ranALine:

@@ -37,6 +37,7 @@ type process struct {
 	statusChecked bool
 	// signalled is set once the script has told it to stop, after which any end is expected.
 	signalled atomic.Bool
+	stopping  sync.Once
 	// done is closed once status is set and the output is in.
 	done   chan struct{}
 	status int
@@ -120,7 +121,9 @@ func (p *process) endsWithin(d time.Duration) bool {
 }
 
 // stop ends the program's whole group, first gently.
-func (p *process) stop() {
+func (p *process) stop() { p.stopping.Do(p.endGroup) }
+
+func (p *process) endGroup() {
 	if !p.endsWithin(0) {
 		p.signalled.Store(true)
 		proctree.SignalGroup(p.cmd.Process, syscall.SIGTERM)

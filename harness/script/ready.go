@@ -27,6 +27,9 @@ func (s *Session) cmdReady(_ bool, args []string) {
 		s.Invalidf("%v", err)
 	} else if isAddress {
 		probe = func() error { return accepts(s.ctx, address) }
+		if len(s.started) > 0 { // with no program, it must be the host's
+			s.notePort(address[strings.LastIndexByte(address, ':')+1:])
+		}
 	}
 	ctx, cancel := s.whileBackgroundHolds()
 	defer cancel()
@@ -77,4 +80,10 @@ func (s *Session) cmdPort(_ bool, args []string) {
 	s.Check(err)
 	s.Defer(func() { _ = lock.Close() })
 	s.Setenv(args[0], port)
+	s.notePort(port)
+}
+
+func (s *Session) notePort(port string) {
+	number, _ := strconv.Atoi(port) // the callers have checked it
+	s.ownPorts = append(s.ownPorts, number)
 }

@@ -65,6 +65,19 @@ func TestRun_UpdateRewritesOnlyAScenarioThatPasses(t *testing.T) {
 	assert.Equal(t, strings.Replace(passing, "old", "new", 1), after)
 }
 
+func TestRun_GivesNoHintThatDoesNotApply(t *testing.T) {
+	result, _ := runText(t, Options{}, "port PORT\nexec sh -c 'sleep 0.1; exit 3' &\nready localhost:$PORT\n")
+	assert.Contains(t, result.Message, "never became ready")
+	assert.NotContains(t, result.Message, "host_ports")
+
+	const read = "exec curl -sS -o /dev/null -H 'Authorization: Bearer '$GITHUB_TOKEN https://api.github.com/repos/acme/shop/pulls/1\n"
+	result, _ = runText(t, Options{}, read+"ledger has github POST /repos/acme/shop/issues/1/labels\n")
+	assert.Contains(t, result.Details(), "no request matches")
+	assert.NotContains(t, result.Details(), "mergeable")
+	result, _ = runText(t, Options{}, read+"ledger has github PUT /repos/acme/shop/pulls/1/merge\n")
+	assert.Contains(t, result.Details(), "mergeable is null")
+}
+
 func TestRun_TranscriptHoldsNoSecret(t *testing.T) {
 	result, _ := runText(t, Options{Verbose: true}, "# Print it.\n[!short] exec echo $GITHUB_TOKEN\n")
 	assert.Equal(t, "# Print it.\n> [!short] exec echo $GITHUB_TOKEN\n[stdout]\n<token:alice>", result.Log)
@@ -89,15 +102,16 @@ func TestRecheck_FailsAnAssertionThatHeldByComingEarly(t *testing.T) {
 	rig := harness.New(t)
 	ended := &process{done: make(chan struct{})}
 	close(ended.done)
+	ended.signalled.Store(true)
 	s := &Session{Rig: rig.Rig, ctx: t.Context(), background: []*process{ended}}
 	s.lastAssertions = []assertion{{7, harness.Command{Args: []string{"ledger", "has", "github"}, Negate: true}}}
-	_, err := s.recheck()
+	_, err := s.checkEnding()
 	require.NoError(t, err)
 
 	resp, err := rig.Client().Get("https://api.github.com/repos/acme/shop")
 	require.NoError(t, err)
 	require.NoError(t, resp.Body.Close())
-	line, err := s.recheck()
+	line, err := s.checkEnding()
 	assert.Equal(t, 7, line)
 	assert.ErrorContains(t, err, "held only until a background program got further")
 }

@@ -36,6 +36,8 @@ type Session struct {
 	background []*process
 	// started holds every program, so that what they leave behind can be ended.
 	started []*process
+	// ownPorts are those at which the script expects its own programs to listen.
+	ownPorts []int
 	// lastStatus is the exit status of the program that ended last, or -1.
 	lastStatus int
 

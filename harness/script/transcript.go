@@ -2,10 +2,13 @@ package script
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/forgerig/forgerig/internal/textutil"
+	"github.com/forgerig/forgerig/ledger"
 )
 
 // What a failure shows, unless the run is verbose.
@@ -50,6 +53,7 @@ func withoutEnvironment(log string, lines []line) string {
 // before them that were refused or broken.
 func (s *Session) traffic() string {
 	record := s.Rig.Ledger()
+	aboutMerging := sync.OnceValue(s.aboutMerging)
 	var shown []string
 	troubled, next := 0, record.Len()+1
 	gap := func(seq int) {
@@ -73,7 +77,7 @@ func (s *Session) traffic() string {
 		}
 		gap(seq)
 		text := fmt.Sprintf("  #%d %s", seq, e.Summary())
-		if e.Hint != "" && e.Check == "" {
+		if e.Hint != "" && e.Check == "" && (!strings.HasPrefix(e.Hint, "mergeable is null") || aboutMerging()) {
 			text += fmt.Sprintf("\n      note: %.*s", shownColumns, textutil.OneLine(e.Hint))
 		}
 		shown = append(shown, text)
@@ -81,4 +85,12 @@ func (s *Session) traffic() string {
 	gap(0)
 	slices.Reverse(shown)
 	return strings.Join(shown, "\n")
+}
+
+// aboutMerging reports whether the script, the failure or the program's own words speak of merging.
+// Nearly every first read of a pull request has a note on mergeable, and few programs look at that field.
+func (s *Session) aboutMerging() bool {
+	const topic = "(?i)merg|conflict|rebase"
+	wrote, _ := ledger.ParseFilter(ledger.GitHub, "write=true", "body~"+topic) // it is well-formed
+	return regexp.MustCompile(topic).MatchString(s.result.Script+s.reporter.log.String()) || s.Rig.Ledger().Count(wrote) > 0
 }

@@ -1,14 +1,10 @@
 package script
 
 import (
-	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/forgerig/forgerig/harness"
 )
 
 // The checks here stop a line from holding for the wrong reason.
@@ -70,25 +66,4 @@ func (s *Session) checksStatusNext() bool {
 		}
 	}
 	return false
-}
-
-// assertion is a line that says what the ledger holds.
-type assertion struct {
-	line    int
-	command harness.Command
-}
-
-// recheck runs the assertions that end the script again, once the programs that it left running
-// have settled. Otherwise one that says that nothing happened would hold by coming early.
-func (s *Session) recheck() (line int, err error) {
-	if len(s.background) == 0 {
-		return 0, nil
-	}
-	s.settle()
-	for _, a := range s.lastAssertions {
-		if err := s.Rig.Run(s.ctx, a.command, io.Discard); err != nil {
-			return a.line, fmt.Errorf("this held only until a background program got further; put `wait` or `ledger wait` before it: %w", err)
-		}
-	}
-	return 0, nil
 }

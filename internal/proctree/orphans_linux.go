@@ -3,9 +3,6 @@ package proctree
 import (
 	"os"
 	"os/exec"
-	"path/filepath"
-	"strconv"
-	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -49,16 +46,9 @@ func KillChildren() {
 
 // families maps the id of each process to those of its children.
 func families() map[int][]int {
-	stats, _ := filepath.Glob("/proc/[0-9]*/stat") // the pattern is well-formed
 	children := map[int][]int{}
-	for _, path := range stats {
-		stat, _ := os.ReadFile(path) // a process may end at any time
-		// After the name, which can hold any character, come the state and the parent's id.
-		fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
-		if pid, err := strconv.Atoi(filepath.Base(filepath.Dir(path))); err == nil && len(fields) > 1 {
-			parent, _ := strconv.Atoi(fields[1])
-			children[parent] = append(children[parent], pid)
-		}
+	for pid, stat := range processes {
+		children[stat.parent] = append(children[stat.parent], pid)
 	}
 	return children
 }

@@ -4,7 +4,9 @@ package proctree
 
 import (
 	"net/netip"
+	"os"
 	"os/exec"
+	"time"
 )
 
 // FollowParent does nothing outside Linux.
@@ -21,6 +23,9 @@ func KillChildren() {}
 
 // Dialers finds nothing outside Linux.
 func Dialers(_ int, _, _ netip.AddrPort) []string { return nil }
+
+// GroupUsage knows of nothing outside Linux.
+func GroupUsage(*os.Process) (used time.Duration, running bool) { return 0, false }
 
 // InForeground is false outside Linux, where no command needs to be lent the terminal.
 func InForeground() bool { return false }

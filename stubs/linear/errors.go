@@ -27,13 +27,6 @@ const (
 	ruleOAuth           = "oauth-refused"
 )
 
-func rules() []string {
-	return []string{
-		ruleBadRequest, ruleValidation, ruleUnauthenticated, ruleKeyAsBearer, ruleScope, ruleForbidden, ruleRateLimit,
-		ruleTooComplex, ruleNotFound, ruleArgument, ruleDuplicateID, ruleInvalidInput, ruleOAuth,
-	}
-}
-
 // apiError is one item of a response's errors.
 type apiError struct {
 	Message    string             `json:"message"`

@@ -137,6 +137,6 @@ func (s *Stub) CheckFilter(f ledger.Filter) error {
 		actors = append(actors, u.name)
 	}
 	return stubs.CheckTerms(f, map[string][]string{
-		"op": append(schema().RootFields(), tokenOp, revokeOp), "actor": actors, "rule": rules(), "host": hosts,
+		"op": append(schema().RootFields(), tokenOp, revokeOp), "actor": actors, "host": hosts,
 	})
 }

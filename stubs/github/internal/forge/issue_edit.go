@@ -42,20 +42,20 @@ func (f *Forge) checkTriage(c *Caller, issue *Issue, edit *IssueEdit) error {
 	if !c.Can(repo, issue.WriteNeed(), RoleTriage) {
 		*edit = IssueEdit{Title: edit.Title, Body: edit.Body, State: edit.State, StateReason: edit.StateReason}
 	}
-	invalid := func(field, value string) *Error {
-		return Invalid(field+"-invalid", FieldError{Value: value, Resource: "Issue", Field: field, Code: "invalid"})
+	invalid := func(rule, field, value string) *Error {
+		return Invalid(rule, FieldError{Value: value, Resource: "Issue", Field: field, Code: "invalid"})
 	}
 	if outsiders := lists.Where(edit.Assignees.Value, func(login string) bool { return !issue.CanBeAssigned(f.Account(login)) }); len(outsiders) > 0 {
 		logins := strings.Join(outsiders, ", ")
-		err := invalid("assignees", logins).Because("%q is no collaborator of %s, and has no part in the conversation", outsiders[0], repo.FullName())
+		err := invalid("assignees-invalid", "assignees", logins).Because("%q is no collaborator of %s, and has no part in the conversation", outsiders[0], repo.FullName())
 		err.Fields[0].Message = "assignees " + logins + " cannot be assigned to this issue"
 		return err
 	}
 	if len(edit.Assignees.Value) > maxAssignees {
-		return invalid("assignees", "").Because("an issue has at most %d assignees", maxAssignees)
+		return invalid("assignees-invalid", "assignees", "").Because("an issue has at most %d assignees", maxAssignees)
 	}
 	if number := edit.Milestone.Value; number != 0 && repo.MilestoneNumbered(number) == nil {
-		return invalid("milestone", strconv.Itoa(number)).Because("%s has no milestone of that number", repo.FullName())
+		return invalid("milestone-invalid", "milestone", strconv.Itoa(number)).Because("%s has no milestone of that number", repo.FullName())
 	}
 	return checkLabelNames(edit.Labels.Value)
 }

@@ -23,8 +23,8 @@ func pullError(rule, field, format string, args ...any) *Error {
 	return Invalid(rule, FieldError{Resource: "PullRequest", Code: "custom", Field: field, Message: fmt.Sprintf(format, args...)})
 }
 
-func invalidPullField(field string) *Error {
-	return Invalid("pull-"+field+"-invalid", FieldError{Resource: "PullRequest", Field: field, Code: "invalid"})
+func invalidPullField(rule, field string) *Error {
+	return Invalid(rule, FieldError{Resource: "PullRequest", Field: field, Code: "invalid"})
 }
 
 // CreatePull opens a pull request.
@@ -43,7 +43,7 @@ func (f *Forge) CreatePull(c *Caller, repo *Repo, from NewPull) (*Pull, error) {
 			return nil, err
 		}
 	case issue == nil || issue.Pull != nil || issue.State != StateOpen || c.requireAuthorOr(RoleWrite, issue.Author, issue) != nil:
-		return nil, invalidPullField("issue").Because("%d is not an open issue that the caller may edit", from.Issue)
+		return nil, invalidPullField("pull-issue-invalid", "issue").Because("%d is not an open issue that the caller may edit", from.Issue)
 	}
 	if err := f.findHead(c, repo, pull, from); err != nil {
 		return nil, err
@@ -70,7 +70,7 @@ func (f *Forge) findHead(c *Caller, repo *Repo, pull *Pull, from NewPull) error 
 		head = f.NetworkRepo(c, repo, head.Owner.Login, from.HeadRepo)
 	}
 	if head == nil {
-		return invalidPullField("head").Because("%q names no fork of %s that the caller sees", from.Head, repo.FullName())
+		return invalidPullField("pull-head-invalid", "head").Because("%q names no fork of %s that the caller sees", from.Head, repo.FullName())
 	}
 	pull.HeadRepo, pull.HeadRef = head, strings.TrimPrefix(branch, BranchPrefix)
 	pull.HeadSHA, _ = head.BranchHead(pull.HeadRef)
@@ -80,7 +80,7 @@ func (f *Forge) findHead(c *Caller, repo *Repo, pull *Pull, from NewPull) error 
 	case c.Require(repo, NeedContentsRead, RoleRead) != nil:
 		return pullError("app-permission", "", "not all refs are readable").Because("opening a pull request in a private repository also needs %s", NeedContentsRead)
 	case pull.HeadSHA == "":
-		return head.NoBranch(invalidPullField("head"), pull.HeadRef)
+		return head.NoBranch(invalidPullField("pull-head-invalid", "head"), pull.HeadRef)
 	case !writesHead && !repo.Private && !c.Can(repo, NeedPullsWrite, RoleWrite):
 		return pullError("role", "", "must be a collaborator").Because("%s cannot write to %s", c.Login(), head.FullName())
 	case !writesHead && pull.MaintainerCanModify:
@@ -93,7 +93,7 @@ func (f *Forge) findHead(c *Caller, repo *Repo, pull *Pull, from NewPull) error 
 func (r *Repo) checkProposal(pull *Pull) error {
 	base, ok := r.BranchHead(pull.BaseRef)
 	if !ok {
-		return r.NoBranch(invalidPullField("base"), pull.BaseRef)
+		return r.NoBranch(invalidPullField("pull-base-invalid", "base"), pull.BaseRef)
 	}
 	comparison, err := r.Objects.Compare(base, pull.HeadSHA)
 	baseName, headName := pull.BaseRef, pull.HeadRef
