@@ -63,6 +63,11 @@ func (o Options) triage() (*triage.Triage, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, c := range baseline.Results {
+		if c.Ledger != nil {
+			c.Ledger.Requests = nil // most of a report's memory, and only their summary is compared
+		}
+	}
 	current, err := readWhole("current report", o.Current)
 	if err != nil {
 		return nil, err

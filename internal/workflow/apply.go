@@ -167,13 +167,29 @@ func (r *run) spec() (sandbox.Spec, error) {
 		return spec, errors.New("the task has outputs, so it needs --output-dir")
 	}
 	for _, o := range task.Outputs {
-		destination := filepath.Join(r.OutputDir, o.Destination)
-		if _, err := os.Lstat(destination); err == nil {
-			return spec, fmt.Errorf("the output %s exists already, and is never overwritten", destination)
+		if err := checkOutput(r.OutputDir, o.Destination); err != nil {
+			return spec, err
 		}
+		destination := filepath.Join(r.OutputDir, o.Destination)
 		spec.Outputs = append(spec.Outputs, sandbox.Output{Source: o.Source, Destination: destination, Optional: isFalse(o.Required)})
 	}
 	return spec, nil
+}
+
+// checkOutput refuses a name that is taken, or that a link leads out of dir, which may be an untrusted checkout.
+func checkOutput(dir, name string) error {
+	root, err := os.OpenRoot(dir)
+	if err == nil {
+		defer root.Close()
+		_, err = root.Lstat(name)
+	}
+	switch {
+	case err == nil:
+		return fmt.Errorf("the output %s exists already, and is never overwritten", filepath.Join(dir, name))
+	case errors.Is(err, os.ErrNotExist):
+		return nil
+	}
+	return fmt.Errorf("the output %s must lie in the output folder: %w", name, err)
 }
 
 func isFalse(setting *bool) bool { return setting != nil && !*setting }

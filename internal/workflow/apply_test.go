@@ -69,3 +69,12 @@ func TestAFailedTeardownFailsTheRun(t *testing.T) {
 	assert.ErrorContains(t, err, "delete the sandbox")
 	assert.Equal(t, Failed, result.Status)
 }
+
+func TestNoLinkLeadsAnOutputOutOfItsFolder(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.Symlink(t.TempDir(), filepath.Join(dir, "reports")))
+	assert.ErrorContains(t, checkOutput(dir, "reports/new/a.md"), "must lie in the output folder")
+	assert.ErrorContains(t, checkOutput(dir, "reports"), "exists already")
+	assert.NoError(t, checkOutput(dir, "new/a.md"))
+	assert.NoError(t, checkOutput(filepath.Join(dir, "new"), "a.md"))
+}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/forgerig/forgerig/internal/jsonsize"
 	"github.com/forgerig/forgerig/internal/textfile"
 )
@@ -101,6 +103,7 @@ func (r *Report) tidy() error {
 		if c.Name == "" {
 			return fmt.Errorf(`entry %d of "case_results" has no "case"`, i+1)
 		}
+		c.Name = norm.NFC.String(c.Name) // a name comes from a file's, whose accents macOS may store apart
 		c.Status = Status(strings.ToLower(strings.TrimSpace(string(c.Status))))
 		if !slices.Contains(statuses, c.Status) {
 			if r.unrecognised == nil {

@@ -72,6 +72,12 @@ func TestStatusWords(t *testing.T) {
 	assert.ErrorContains(t, r.CheckStatuses(), `the case "b" has the status "error"`)
 }
 
+func TestANameIsTheSameHoweverItsAccentsAreStored(t *testing.T) {
+	r, err := Parse([]byte(`{"case_results":[{"case":"cafe\u0301","status":"passed"}]}`))
+	require.NoError(t, err)
+	assert.Equal(t, "caf\u00e9", r.Results[0].Name)
+}
+
 func TestReadsWhatGoTestWrites(t *testing.T) {
 	source := func(body string) *fstest.MapFile {
 		return &fstest.MapFile{Data: []byte("package p\nimport (\"os\"; \"testing\")\nvar _ = os.Exit\n" + body)}
