@@ -122,6 +122,23 @@ func TestSealedDaemonIsGoneEvenIfTheRigIsKilled(t *testing.T) {
 	})
 }
 
+func TestSealedScenarioOfManyFilesWorksInMemory(t *testing.T) {
+	asEachUser(t, func(t *testing.T, a account) {
+		scenario := `exec sh -c 'test $(stat -c %d .) != $(stat -c %d $HOME)'
+sandbox --policy policy.yaml cat 500
+stdout '^file 500$'
+-- policy.yaml --
+version: 1
+`
+		for i := range 501 {
+			scenario += fmt.Sprintf("-- %d --\nfile %[1]d\n", i)
+		}
+		a.write(t, "many.txtar", scenario)
+		out, err := a.run("test", "many.txtar")
+		assert.NoError(t, err, out)
+	})
+}
+
 func TestSealedScenariosInParallelNeverSeeEachOther(t *testing.T) {
 	asEachUser(t, func(t *testing.T, a account) {
 		const scenarios = 16

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os/exec"
 
-	"github.com/forgerig/forgerig/fixtures"
 	"github.com/forgerig/forgerig/harness"
 	"github.com/forgerig/forgerig/internal/suggest"
 )
@@ -21,7 +20,7 @@ type Backend interface {
 	// What it returns is handed to Start in each of them.
 	Open(ctx context.Context) (shared json.RawMessage, err error)
 	// Launch starts a child, whose temporary files are in dir.
-	Launch(cmd *exec.Cmd, world *fixtures.World, dir string) error
+	Launch(cmd *exec.Cmd, launch Launch, dir string) error
 	// Start starts the child's rig.
 	Start(config harness.Config, shared json.RawMessage) (*harness.Rig, error)
 	// Close removes what Open set up.
@@ -44,7 +43,7 @@ func (Process) Name() string { return "process" }
 func (Process) Open(context.Context) (json.RawMessage, error) { return nil, nil }
 
 // Launch implements Backend.
-func (Process) Launch(cmd *exec.Cmd, _ *fixtures.World, _ string) error { return cmd.Start() }
+func (Process) Launch(cmd *exec.Cmd, _ Launch, _ string) error { return cmd.Start() }
 
 // Start implements Backend.
 func (Process) Start(config harness.Config, _ json.RawMessage) (*harness.Rig, error) {

@@ -19,6 +19,13 @@ import (
 type Host struct {
 	backend Backend
 	order   order
+	dir     string
+}
+
+// WorkDir returns an empty folder, which the parent removes.
+func (h Host) WorkDir() (string, error) {
+	dir := filepath.Join(h.dir, workFolder)
+	return dir, os.MkdirAll(dir, 0o700)
 }
 
 // Backend returns the name of the backend in use.
@@ -76,7 +83,7 @@ func Serve(tasks []AnyTask, extra ...Backend) {
 }
 
 func serveOrder(ctx context.Context, dir string, tasks []AnyTask, extra []Backend) (any, error) {
-	var host Host
+	host := Host{dir: dir}
 	path := filepath.Join(dir, orderFile)
 	data, err := os.ReadFile(path)
 	// The order holds the run's keys, which the program under test has no business finding.

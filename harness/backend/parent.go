@@ -25,6 +25,7 @@ const (
 	childVar    = "FORGERIG_CHILD"
 	orderFile   = "order.json"
 	outcomeFile = "outcome.json"
+	workFolder  = "work"
 
 	// stopGrace is how long a child has to clean up after it is told to stop.
 	stopGrace = 15 * time.Second
@@ -42,6 +43,8 @@ type Launch struct {
 	Backend Opened
 	// World is the one that the child will load.
 	World *fixtures.World
+	// Files is how many files the child will write in its Host's WorkDir.
+	Files int
 	// Attached gives the child this process's standard streams and terminal.
 	Attached bool
 }
@@ -76,7 +79,7 @@ func (t Task[J, R]) Run(ctx context.Context, launch Launch, job J) (result R, er
 	if err := t.writeOrder(dir, launch, job); err != nil {
 		return result, err
 	}
-	runErr := launch.Backend.Launch(cmd, launch.World, dir)
+	runErr := launch.Backend.Launch(cmd, launch, dir)
 	if runErr == nil {
 		runErr = cmd.Wait()
 	}

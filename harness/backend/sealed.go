@@ -5,13 +5,17 @@ import (
 	"encoding/json"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 
-	"github.com/forgerig/forgerig/fixtures"
 	"github.com/forgerig/forgerig/harness"
 	"github.com/forgerig/forgerig/internal/relay"
 	"github.com/forgerig/forgerig/internal/sandbox"
 	"github.com/forgerig/forgerig/internal/seal"
 )
+
+// manyFiles is the number from which writing files to a disk and removing them is most of a run.
+// With fewer, the work folder stays on the disk, where a program's own large files cost no memory.
+const manyFiles = 500
 
 // Sealed is the backend that gives each child Linux namespaces of its own. There, every name leads
 // to the front door, the system trusts the run's CA alone, and nothing outside can be reached.
@@ -29,16 +33,20 @@ func (Sealed) Open(context.Context) (json.RawMessage, error) {
 }
 
 // Launch implements Backend.
-func (Sealed) Launch(cmd *exec.Cmd, world *fixtures.World, dir string) error {
+func (Sealed) Launch(cmd *exec.Cmd, launch Launch, dir string) error {
 	keys, err := harness.SharedKeys()
 	if err != nil {
 		return err
 	}
 	ports := map[int]relay.Dial{}
-	for _, port := range world.HostPorts {
+	for _, port := range launch.World.HostPorts {
 		ports[port] = relay.To("tcp", fmt.Sprintf("127.0.0.1:%d", port), fmt.Sprintf("[::1]:%d", port))
 	}
-	return seal.Start(cmd, seal.Config{Capture: true, Trust: keys.CA.CertPEM(), Ports: ports, Scratch: dir})
+	config := seal.Config{Capture: true, Trust: keys.CA.CertPEM(), Ports: ports, Scratch: dir}
+	if launch.Files > manyFiles {
+		config.InMemory = filepath.Join(dir, workFolder)
+	}
+	return seal.Start(cmd, config)
 }
 
 // Start implements Backend.

@@ -53,8 +53,11 @@ func runJob(ctx context.Context, host backend.Host, j job) (out jobResult, err e
 		out.Traced = &traced{}
 	}
 
-	// The parent removes the temporary folder.
-	compiled := filepath.Join(os.TempDir(), "scenario"+extension)
+	dir, err := host.WorkDir()
+	if err != nil {
+		return out, err
+	}
+	compiled := filepath.Join(dir, "scenario"+extension)
 	if err := os.WriteFile(compiled, txtar.Format(&txtar.Archive{Comment: compile(lines), Files: archive.Files}), 0o600); err != nil {
 		return out, err
 	}

@@ -126,7 +126,7 @@ func (r *Runner) run(ctx context.Context, scenario Scenario) Result {
 		return result.invalid(err)
 	}
 
-	launch := backend.Launch{Backend: r.backend, World: world}
+	launch := backend.Launch{Backend: r.backend, World: world, Files: len(archive.Files)}
 	j := job{Scenario: scenario, Options: r.options, Text: txtar.Format(archive.Archive), BinDir: r.binDir}
 	out, err := r.launch(ctx, launch, j)
 	if err == nil && r.options.Sweep && out.Result.Status == Passed {

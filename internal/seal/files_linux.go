@@ -30,6 +30,11 @@ func setUpFiles(p *plan) error {
 	if p.Jail != nil {
 		return enterJail(p.Jail, p.Trust)
 	}
+	if p.InMemory != "" {
+		if err := errors.Join(os.Mkdir(p.InMemory, 0o700), mount("tmpfs", p.InMemory, "tmpfs", inert, "mode=700")); err != nil {
+			return err
+		}
+	}
 	if p.Capture {
 		if err := replaceResolver(); err != nil {
 			return err

@@ -60,6 +60,7 @@ func runInit(controlFD int) int {
 		defer ending.Unlock()
 		_ = unix.Kill(-1, unix.SIGKILL) // every other process of the seal
 		if p.Scratch != "" {
+			_ = unix.Unmount(p.InMemory, unix.MNT_DETACH) // if there is one
 			_ = tempdir.Remove(p.Scratch)
 		}
 	}()

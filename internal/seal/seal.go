@@ -27,6 +27,8 @@ type Config struct {
 	Trust []byte
 	// Scratch, if set, is a folder to remove if the caller is killed, and so cannot. Not for a Jail.
 	Scratch string
+	// InMemory, if set, is a new folder whose files are kept in memory, and only for the seal. Not for a Jail.
+	InMemory string
 	// Jail, if set, replaces the host's file system. The command then has no privileges of any
 	// kind. Outside a jail, root stays root as far as files and its own processes go.
 	Jail *Jail

@@ -25,14 +25,15 @@ const initName = "forgerig-seal"
 
 // plan is what the first process is sent over the control socket.
 type plan struct {
-	Path    string // empty for a probe
-	Args    []string
-	Dir     string
-	Scratch string
-	Ports   []int
-	Capture bool
-	Trust   *trust
-	Jail    *Jail
+	Path     string // empty for a probe
+	Args     []string
+	Dir      string
+	Scratch  string
+	InMemory string
+	Ports    []int
+	Capture  bool
+	Trust    *trust
+	Jail     *Jail
 }
 
 // The first process answers with messages that each start with one of these bytes.
@@ -44,7 +45,7 @@ const (
 
 func start(cmd *exec.Cmd, config Config) error {
 	p := plan{
-		Path: cmd.Path, Args: cmd.Args, Dir: cmd.Dir, Scratch: config.Scratch,
+		Path: cmd.Path, Args: cmd.Args, Dir: cmd.Dir, Scratch: config.Scratch, InMemory: config.InMemory,
 		Ports: slices.Sorted(maps.Keys(config.Ports)), Capture: config.Capture, Jail: config.Jail,
 	}
 	var err error
