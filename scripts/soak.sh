@@ -21,11 +21,20 @@ trap 'cat "$out"/race.* 2>/dev/null || true' EXIT
 
 for round in $(seq "$rounds"); do
   echo "== round $round of $rounds (at $SECONDS s)"
+  # The scenarios run beside the tests, which fills the time that either spends waiting.
+  "$out/forgerig" test "${SCENARIOS:-testdata}" --timeout 5m --report "$out/$round.json" >"$out/$round.log" &
+  status=0
   for module in "$@"; do
-    go -C "$module" test -race -shuffle=on -count=1 -timeout=30m ./...
+    # The root's TestScenarios is those same scenarios, but with a forgerig that has no race detector.
+    skip=()
+    [ "$module" != . ] || skip=(-skip '^TestScenarios$')
+    go -C "$module" test -race -shuffle=on -count=1 -timeout=30m "${skip[@]}" ./... || status=1
   done
-  "$out/forgerig" test "${SCENARIOS:-testdata}" --timeout 5m --report "$out/$round.json" | grep -v '^ok '
+  wait $! || status=1
+  grep -v '^ok ' "$out/$round.log"
+  [ $status = 0 ] || exit 1
   if compgen -G "$out/race.*"; then exit 1; fi
   "$out/stable" "$out/$round.json" >"$out/$round.txt"
   diff -u -F '^== ' "$out/1.txt" "$out/$round.txt"
 done
+echo "== $rounds rounds passed (at $SECONDS s)"
