@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs the whole suite ROUNDS times under the race detector, in shuffled order, and fails unless every
-# round passes and gives each scenario the same stable ledger.
+# round passes and gives each scenario the same stable ledger. The logs stay in bin/soak.
 #
 #   scripts/soak.sh ROUNDS [MODULE...]     with no module, only the scenarios run
 #
@@ -10,10 +10,31 @@ cd "$(dirname "$0")/.."
 rounds=$1
 shift
 
-out=$PWD/bin/soak
+export out=$PWD/bin/soak
 rm -rf "$out"
-export CGO_ENABLED=1
-go build -race -o "$out/" ./cmd/forgerig ./bench/stable
+CGO_ENABLED=1 go build -race -o "$out/" ./cmd/forgerig ./bench/stable
+
+# Each package's tests are linked once, and not in every round as `go test` would.
+jobs=(scenarios)
+for module in "$@"; do
+  for dir in $(go -C "$module" list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.Dir}}{{end}}' ./...); do
+    jobs+=("${dir#"$PWD"/}")
+    CGO_ENABLED=1 go -C "$dir" test -c -race -o "$out/tests/${jobs[-1]}/${dir##*/}.test"
+  done
+done
+
+run() { # ROUND JOB
+  local log=$out/$1/${2//\//-}.log
+  if [ "$2" = scenarios ]; then
+    "$out/forgerig" test "${SCENARIOS:-testdata}" --timeout 5m --report "$out/$1/report.json"
+  else
+    # TestScenarios in e2e is those same scenarios, but with a forgerig that has no race detector.
+    local skip=
+    [ "$2" != e2e ] || skip='^TestScenarios$'
+    cd "$2" && "$out/tests/$2/${2##*/}.test" -test.v -test.shuffle=on -test.timeout=30m -test.skip="$skip"
+  fi >"$log" 2>&1 || { echo "FAIL $2: see $log"; return 1; }
+}
+export -f run
 
 # Without the halt, a race in a scenario's own process, or in a program that is expected to fail, would go unseen.
 export GORACE="halt_on_error=1 atexit_sleep_ms=0 log_path=$out/race"
@@ -21,20 +42,11 @@ trap 'cat "$out"/race.* 2>/dev/null || true' EXIT
 
 for round in $(seq "$rounds"); do
   echo "== round $round of $rounds (at $SECONDS s)"
-  # The scenarios run beside the tests, which fills the time that either spends waiting.
-  "$out/forgerig" test "${SCENARIOS:-testdata}" --timeout 5m --report "$out/$round.json" >"$out/$round.log" &
-  status=0
-  for module in "$@"; do
-    # The root's TestScenarios is those same scenarios, but with a forgerig that has no race detector.
-    skip=()
-    [ "$module" != . ] || skip=(-skip '^TestScenarios$')
-    go -C "$module" test -race -shuffle=on -count=1 -timeout=30m "${skip[@]}" ./... || status=1
-  done
-  wait $! || status=1
-  grep -v '^ok ' "$out/$round.log"
-  [ $status = 0 ] || exit 1
+  mkdir "$out/$round"
+  # One job more than there are cores fills the time that the others spend waiting.
+  printf '%s\n' "${jobs[@]}" | xargs -n 1 -P $(($(getconf _NPROCESSORS_ONLN) + 1)) bash -c 'run "$@"' - "$round"
   if compgen -G "$out/race.*"; then exit 1; fi
-  "$out/stable" "$out/$round.json" >"$out/$round.txt"
-  diff -u -F '^== ' "$out/1.txt" "$out/$round.txt"
+  "$out/stable" "$out/$round/report.json" >"$out/$round/stable.txt"
+  diff -u -F '^== ' "$out/1/stable.txt" "$out/$round/stable.txt"
 done
 echo "== $rounds rounds passed (at $SECONDS s)"
