@@ -3,8 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"io"
 	"os"
 	"strings"
 
@@ -37,7 +35,7 @@ with --base-url it sends OPENAI_API_KEY, or ANTHROPIC_API_KEY for --api messages
 
 Each --mcp NAME=URL adds the tools of an MCP server, whose bearer token is in NAME_MCP_TOKEN.`,
 		RunE: func(command *cobra.Command, args []string) error {
-			config, err := flags.resolve(args, command.InOrStdin())
+			config, err := flags.resolve(args)
 			if err != nil {
 				return err
 			}
@@ -55,10 +53,10 @@ Each --mcp NAME=URL adds the tools of an MCP server, whose bearer token is in NA
 	return command
 }
 
-func (f agentFlags) resolve(args []string, stdin io.Reader) (agent.Config, error) {
+func (f agentFlags) resolve(args []string) (agent.Config, error) {
 	config := f.config
 	var err error
-	if config.Prompt, err = f.prompt(args, stdin); err != nil {
+	if config.Prompt, err = f.prompt(args); err != nil {
 		return config, err
 	}
 	if config.MaxSteps < 1 {
@@ -94,10 +92,10 @@ func (f agentFlags) resolve(args []string, stdin io.Reader) (agent.Config, error
 	return config, config.Model.Validate()
 }
 
-func (f agentFlags) prompt(args []string, stdin io.Reader) (string, error) {
+func (f agentFlags) prompt(args []string) (string, error) {
 	pieces := []string{strings.Join(args, " ")}
 	for _, file := range f.files {
-		text, err := readPromptFile(file, stdin)
+		text, err := readPromptFile(file)
 		if err != nil {
 			return "", err
 		}
@@ -110,13 +108,9 @@ func (f agentFlags) prompt(args []string, stdin io.Reader) (string, error) {
 	return prompt, nil
 }
 
-func readPromptFile(file string, stdin io.Reader) ([]byte, error) {
+func readPromptFile(file string) ([]byte, error) {
 	if file != "-" {
 		return textfile.Read(file, maxPromptInput)
 	}
-	text, err := io.ReadAll(io.LimitReader(stdin, maxPromptInput+1))
-	if len(text) > maxPromptInput {
-		return nil, fmt.Errorf("standard input is larger than the limit of %d MiB", maxPromptInput>>20)
-	}
-	return text, err
+	return textfile.ReadOpen(os.Stdin, maxPromptInput)
 }

@@ -19,6 +19,12 @@ func Read(path string, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
+	return ReadOpen(f, limit)
+}
+
+// ReadOpen is Read for a file that is open already, such as standard input.
+func ReadOpen(f *os.File, limit int64) ([]byte, error) {
+	path := f.Name()
 	tooLarge := fmt.Errorf("%s: the file is larger than the limit of %d MiB", path, limit>>20)
 	info, err := f.Stat()
 	if err != nil {
