@@ -150,7 +150,7 @@ func runLedgerShow(_ context.Context, c call) error {
 	if err := c.parseFlags(func(flags *pflag.FlagSet) { flags.BoolVar(&asJSON, "json", false, "") }); err != nil {
 		return err
 	}
-	f, err := c.rig.Filter(c.Args...)
+	f, err := c.filter(true, c.Args) // `! stdout` may follow
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,18 @@ model: [{say: Hello}]`))
 		_, err := send(t.Context(), rig, http.MethodPost, address, body)
 		require.NoError(t, err)
 	}
+	_, err := send(t.Context(), rig, http.MethodPut, "https://api.github.com/repos/alice/shop/contents/src/a.go", `{"message": "Add it"}`)
+	require.NoError(t, err)
 	rig.Do("allow", "unused")
+	for filter, want := range map[string]string{
+		`body~"message": "Add`:         `body~"message":"Add`,
+		`body={"message": "Add it"}`:   `body={"message":"Add it"}`,
+		"body.labels.0=bug status=201": "several words",
+	} {
+		for _, command := range []harness.Command{{Args: []string{"ledger", "count", "0", filter}}, {Args: []string{"ledger", "show", filter}}} {
+			assert.ErrorContains(t, rig.Run(t.Context(), command, io.Discard), want)
+		}
+	}
 	for filter, want := range map[string]string{
 		"rule=shema":                                                 `did you mean "schema"?`,
 		"github rule=permission-denied":                              "unknown rule",
@@ -57,8 +68,22 @@ model: [{say: Hello}]`))
 		"github op=issues/create status=200":                         "succeeds with 201",
 		"github op=pulls/create-review body.event=YES":               "APPROVE, COMMENT, REQUEST_CHANGES",
 		"github POST /repos/*/*/pulls/1/reviews body.event=APPROVED": `did you mean "APPROVE"`,
+		"github body=Fix":                                            "body~Fix",
+		"github body.title=Fix.*":                                    "body.title~",
+		"github body.title=^Fix":                                     "body.title~^Fix",
+		"github body.labels.0=bug|task":                              "body.labels.0~^(?:bug|task)$",
+		"github body.title~/fix/i":                                   "body.title~(?i)fix",
+		"github header.Authorization=<token:alice>":                  "header.Authorization~",
+		"github POST /repos/:owner/:repo/issues":                     "write * for :owner",
+		"github POST /repos/{owner}/{repo}/issues":                   "write * for {owner}",
+		"github /repos/alice/shop/* status=422":                      "/repos/alice/shop/**",
+		"github PUT /repos/alice/shop/contents/*":                    "/repos/alice/shop/contents/**",
 
 		// These are as they are meant.
+		"github PUT /repos/alice/shop/contents/*.go":                "",
+		"github GET /repos/alice/shop/contents/*":                   "",
+		"github /repos/{owner}/** status=404":                       "",
+		"inference body~/secret/":                                   "",
 		"github POST /repos/*/*/pulls/1/reviews body.event=APPROVE": "",
 		"github POST status=200":                                    "",
 		"github body.title=Fix":                                     "",

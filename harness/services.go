@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -87,10 +88,21 @@ func (r *Rig) Filter(words ...string) (ledger.Filter, error) {
 		return f, nil
 	}
 	known := map[string][]string{"fault": faultLabels(), "rule": rules.Of(f.Service)}
-	if err := cmp.Or(stubs.CheckTerms(f, known), r.services.checkFilter(f)); err != nil {
+	if err := cmp.Or(checkPlaceholders(f), stubs.CheckTerms(f, known), r.services.checkFilter(f)); err != nil {
 		return f, fmt.Errorf("bad filter: %w", err)
 	}
 	return f, nil
+}
+
+// placeholder matches a path's parameter as documentation writes it.
+var placeholder = regexp.MustCompile(`/(:\w+|\{\w+\})(/|$)`)
+
+// checkPlaceholders leaves a filter that says status=404 to look for a program that forgot to fill one in.
+func checkPlaceholders(f ledger.Filter) error {
+	if found := placeholder.FindStringSubmatch(f.Path); found != nil && !slices.Contains(f.Words(), "status=404") {
+		return fmt.Errorf("a path has no parameters: write * for %s, or add status=404 to match it as it stands", found[1])
+	}
+	return nil
 }
 
 func (s *services) checkFilter(f ledger.Filter) error {

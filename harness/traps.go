@@ -79,6 +79,11 @@ func (r *Rig) Fault(fault Fault, filter ...string) error {
 	if fault.Times == Always {
 		t.times = Always
 	}
+	if fault.Wait < 0 {
+		return errors.New("the wait of a fault cannot be negative")
+	} else if fault.Wait > 0 && fault.Kind != FaultStall && slices.Contains(connectionFaults, fault.Kind) {
+		return fmt.Errorf("the fault %s takes no --wait; for a late answer, use stall", fault.Kind)
+	}
 	if status, err := strconv.Atoi(fault.Kind); err == nil {
 		if status < 400 || status > 599 {
 			return fmt.Errorf("the status of a fault must be from 400 to 599, not %d", status)

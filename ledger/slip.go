@@ -19,7 +19,9 @@ import (
 // it from matching: a misspelt name, a list taken for its item, or another language's operator.
 // This needs no description of the service, so it covers every service and every field.
 func (l *Ledger) CheckSlips(f Filter) error {
-	if len(f.Terms) == 0 {
+	if err := cmp.Or(l.checkStar(f), l.checkJoined(f)); err != nil {
+		return fmt.Errorf("bad filter: it matches nothing, but %w", err)
+	} else if len(f.Terms) == 0 {
 		return nil
 	}
 	readings := make([][]Term, len(f.Terms))
@@ -33,8 +35,36 @@ func (l *Ledger) CheckSlips(f Filter) error {
 		}
 		l.load(&e, seq+1, f.parts)
 		if meant := l.corrections(f, readings, &e); len(meant) > 0 {
-			return fmt.Errorf("bad filter: it matches nothing, but would match #%d with %s; to mean it as it stands, match the whole text, as in body~REGEXP",
+			return fmt.Errorf("bad filter: it matches nothing, but would match #%d with %s; to mean it as it stands, use a regular expression, as in body~REGEXP",
 				seq+1, l.Secrets.Redact(Quote(meant)))
+		}
+	}
+	return nil
+}
+
+// oneStarTooFew matches a path that ends in one star, where a repository's paths or a name go on over slashes.
+var oneStarTooFew = regexp.MustCompile(`^/repos/[^/]+/[^/]+(/contents(/.+)?|/git/refs?(/heads|/tags)?)?/\*$`)
+
+func (l *Ledger) checkStar(f Filter) error {
+	if !oneStarTooFew.MatchString(f.Path) {
+		return nil
+	}
+	f.Path += "*"
+	for seq := range l.matching(f, 1) {
+		return fmt.Errorf("would match #%d with %s, since one * stops at a slash; to mean that, give the name or a part of it", seq, f.Path)
+	}
+	return nil
+}
+
+// checkJoined is for terms that were quoted together, or given to Go as one string.
+func (l *Ledger) checkJoined(f Filter) error {
+	for _, t := range f.Terms {
+		words := strings.Fields(t.String())
+		if len(words) < 2 || slices.ContainsFunc(words, func(word string) bool { return !strings.ContainsAny(word, "=~") }) {
+			continue
+		}
+		if parted, err := ParseFilter(words...); err == nil && l.Count(parted) > 0 {
+			return fmt.Errorf("%q would match as several words", l.Secrets.Redact(t.String()))
 		}
 	}
 	return nil
@@ -60,6 +90,9 @@ func (l *Ledger) corrections(f Filter, readings [][]Term, e *Entry) (meant []str
 	return meant
 }
 
+// spacedJSON matches the spaces after a colon or a comma, which JSON does not have when it is matched.
+var spacedJSON = regexp.MustCompile(`(":) +|(,) +(")`)
+
 // readings returns what the term would mean in the notations that it can be mistaken for.
 func (t Term) readings() (terms []Term) {
 	pattern := func(text string) {
@@ -70,7 +103,16 @@ func (t Term) readings() (terms []Term) {
 	exact := func(text string) { terms = append(terms, Term{Key: t.Key, Field: t.Field, Value: text, key: t.key}) }
 	literal := regexp.QuoteMeta(t.Value)
 	unquoted, notQuoted := strconv.Unquote(t.Value)
+	if t.Field == "" && t.key.parts != 0 && spacedJSON.MatchString(t.Value) {
+		if compact := spacedJSON.ReplaceAllString(t.Value, "$1$2$3"); t.Regexp != nil {
+			pattern(compact)
+		} else {
+			exact(compact)
+		}
+	}
 	switch {
+	case t.Regexp != nil && strings.HasPrefix(t.Value, "/") && strings.HasSuffix(t.Value[1:], "/i"):
+		pattern("(?i)" + strings.TrimSuffix(t.Value[1:], "/i"))
 	case t.Regexp != nil && strings.HasPrefix(t.Value, "="), t.Regexp == nil && strings.HasPrefix(t.Value, "~"):
 		pattern(t.Value[1:])
 	case t.Regexp != nil && strings.ContainsAny(t.Value, "[(") && len(t.Value) > len("[a-z]"):
@@ -80,8 +122,14 @@ func (t Term) readings() (terms []Term) {
 		exact(t.Value[1:])
 	case notQuoted == nil:
 		exact(unquoted)
+	case strings.HasPrefix(t.Value, "^"):
+		pattern(t.Value)
+	case strings.Contains(t.Value, ".*") || strings.Contains(t.Value, "|") && !strings.Contains(t.Value, " "):
+		pattern("^(?:" + t.Value + ")$")
 	case strings.HasPrefix(t.Value, "*") != strings.HasSuffix(t.Value, "*") || strings.Count(t.Value, "*") == 2:
 		pattern("(?s)^" + strings.ReplaceAll(literal, `\*`, ".*") + "$")
+	case t.Field == "" && t.key.parts != 0 && !Payload(t.Value).isJSON(), strings.EqualFold(t.Name(), "header.authorization"):
+		pattern(literal) // a part was taken for the whole
 	}
 	return terms
 }

@@ -146,6 +146,8 @@ func (p *process) verdict() error {
 		return fmt.Errorf("%s succeeded, but the ! says that it must fail", p.label)
 	case p.mustFail && p.status == notFound && !p.statusChecked:
 		return withLastLine(fmt.Errorf("%s did not find a command, which is no failure for ! unless `status %d` follows", p.label, notFound), stderr)
+	case p.mustFail && !p.statusChecked && notLoaded.MatchString(stderr):
+		return fmt.Errorf("%s could not be loaded (%s), which is no failure for ! unless `status %d` follows", p.label, notLoaded.FindString(stderr), p.status)
 	case !p.mustFail && p.status != 0:
 		return withLastLine(fmt.Errorf("%s failed with %v", p.label, p.cmd.ProcessState), stderr)
 	}

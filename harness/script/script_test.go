@@ -78,6 +78,28 @@ func TestRun_GivesNoHintThatDoesNotApply(t *testing.T) {
 	assert.Contains(t, result.Details(), "mergeable is null")
 }
 
+func TestRun_NegationDoesNotHoldThroughASlip(t *testing.T) {
+	for text, want := range map[string]string{
+		"exec echo 'by helper[bot]'\n! stdout 'helper[bot]'":                       `write helper\[bot\]`,
+		"! grep 'cost (usd)' out\n-- out --\ncost (usd)":                           `write cost \(usd\)`,
+		"exec echo\nstdout ''":                                                     "matches anything",
+		"! exists *.json\n-- a.json --":                                            "a.json does",
+		"! exec sh -eu bto.sh":                                                     "cannot run bto.sh",
+		"! exec sh ./bto":                                                          "cannot run ./bto",
+		"! exec sh bot.sh\n-- bot.sh --\nif then":                                  "could not be loaded",
+		`! exec sh -c 'echo "ModuleNotFoundError: No module named x" >&2; exit 1'`: "could not be loaded",
+
+		// These are as they are meant.
+		"exec echo 'by helper[bot]'\n! stdout 'other[bot]'\n! exists *.json": "",
+		"! exec sh -c 'cat gone.sh'":                                         "",
+		"! exec sh bot.sh\nstatus 2\n-- bot.sh --\nif then":                  "",
+	} {
+		result, _ := runText(t, Options{}, text+"\n")
+		assert.Equal(t, want == "", result.Status == Passed, text)
+		assert.Contains(t, result.Message, want)
+	}
+}
+
 func TestRun_TranscriptHoldsNoSecret(t *testing.T) {
 	result, _ := runText(t, Options{Verbose: true}, "# Print it.\n[!short] exec echo $GITHUB_TOKEN\n")
 	assert.Equal(t, "# Print it.\n> [!short] exec echo $GITHUB_TOKEN\n[stdout]\n<token:alice>", result.Log)

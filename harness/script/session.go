@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -88,8 +87,9 @@ func (s *Session) enterLine(ts *testscript.TestScript, _ bool, args []string) {
 	l := &s.lines[s.current-1]
 	s.requireSet(l.variables())
 	s.requireOutput(l)
+	s.requireMeantPattern(l)
 	if l.command == "cmpenv" && len(l.args) == 2 {
-		s.requireSet(variablesIn(s.ReadFile(os.Expand(strings.ReplaceAll(l.args[1].text, "'", ""), s.Getenv))))
+		s.requireSet(variablesIn(s.ReadFile(s.expand(l.args[1]))))
 	}
 }
 
