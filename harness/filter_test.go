@@ -43,7 +43,7 @@ model: [{say: Hello}]`))
 		"github rule=permission-denied":                              "unknown rule",
 		"gateway rule=protected-branch":                              "unknown rule",
 		"rule~^nope":                                                 "unknown rule",
-		"github op=pulls/merge response.success=true":                "no response of pulls/merge has response.success",
+		"github op=pulls/merge response.success=true":                "answers with response.success",
 		"github GET /repos/*/*/pulls/1 response.head.branch=fix":     "response.head.branch",
 		"github GET /repos/*/*/pulls response.state=open":            "response.*.state",
 		"inference body.content~secret":                              "body.messages.*.content~secret",

@@ -98,7 +98,7 @@ func checkResponses(f ledger.Filter, candidates []*contract.Operation) error {
 		if slices.ContainsFunc(candidates, has("*."+t.Field)) {
 			hint = fmt.Sprintf(" (did you mean response.*.%s?)", t.Field)
 		}
-		return fmt.Errorf("no response of %s has %s%s; to match it anyway, write response~REGEXP", candidates[0].ID, t.Name(), hint)
+		return fmt.Errorf("no operation that the filter can match answers with %s%s; to match it anyway, write response~REGEXP", t.Name(), hint)
 	}
 	return nil
 }
