@@ -21,10 +21,12 @@ func startOf(start func() *server) func() time.Duration {
 }
 
 func serveStart(b *bench) {
-	times := medians(15**rounds, startOf(func() *server { return b.serve() }), startOf(b.bare))
+	nothing := func() time.Duration { return timed(func() { output(program("forgerig", "--version")) }) }
+	times := medians(15**rounds, startOf(func() *server { return b.serve() }), startOf(b.bare), nothing)
 	const work = "`forgerig serve` to first response"
 	compare(work, times[0], "bare Go", times[1], 1.5)
 	compare("", times[0], "emulate", median(*rounds, startOf(b.emulate)), 0)
+	compare("`forgerig --version`, which starts nothing", times[2], "bare Go's first response", times[1], 0)
 	idle := b.serve()
 	time.Sleep(time.Second)
 	compareMemory("its idle memory", idle.megabytes("VmRSS"), 20)
