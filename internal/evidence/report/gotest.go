@@ -19,13 +19,28 @@ type goEvent struct {
 
 // goPackage is one run of a package's tests. The package itself is the test with no name.
 type goPackage struct {
-	running   map[string]*strings.Builder
+	running   map[string]*printed
 	hasFailed bool
+}
+
+// printed is output that may become a message. It drops the middle of a huge one, as Stable would.
+type printed struct{ text []byte }
+
+func (p *printed) add(more string) {
+	if p.text = append(p.text, more...); len(p.text) > 32*maxMessage {
+		p.text = []byte(ends(string(p.text), maxMessage))
+	}
+}
+
+// message cuts the text down for good, since many packages may quote one build's.
+func (p *printed) message() string {
+	p.text = []byte(Stable(string(p.text), maxMessage))
+	return string(p.text)
 }
 
 type goRun struct {
 	packages map[string]*goPackage
-	builds   map[string]*strings.Builder
+	builds   map[string]*printed
 	cases    []Case
 	// running counts the tests, in all packages, that have begun and not ended.
 	running, messageBytes int
@@ -53,7 +68,7 @@ func isGoTest(data []byte) bool {
 }
 
 func parseGoTest(data []byte) (*Report, error) {
-	run := goRun{packages: map[string]*goPackage{}, builds: map[string]*strings.Builder{}}
+	run := goRun{packages: map[string]*goPackage{}, builds: map[string]*printed{}}
 	number := 0
 	for line := range bytes.Lines(data) {
 		if err := run.checkLimits(); err != nil {
@@ -93,7 +108,7 @@ func (run *goRun) checkLimits() error {
 
 func (run *goRun) add(event goEvent) {
 	if event.ImportPath != "" {
-		outputOf(run.builds, event.ImportPath).WriteString(event.Output)
+		outputOf(run.builds, event.ImportPath).add(event.Output)
 		return
 	}
 	if event.Action == "start" && run.packages[event.Package] != nil {
@@ -101,12 +116,12 @@ func (run *goRun) add(event goEvent) {
 	}
 	pkg := run.packages[event.Package]
 	if pkg == nil {
-		pkg = &goPackage{running: map[string]*strings.Builder{}}
+		pkg = &goPackage{running: map[string]*printed{}}
 		run.packages[event.Package] = pkg
 	}
 	switch status, ended := goStatuses[event.Action]; {
 	case ended && event.Test == "":
-		run.endPackage(event.Package, status, outputOf(run.builds, event.FailedBuild).String())
+		run.endPackage(event.Package, status, outputOf(run.builds, event.FailedBuild).message())
 	case ended:
 		run.endTest(event.Package, event.Test, status, "")
 	case event.Action == "run" && event.Test != "" && pkg.running[event.Test] == nil:
@@ -114,13 +129,13 @@ func (run *goRun) add(event goEvent) {
 		outputOf(pkg.running, event.Test)
 	case event.Action == "output" && !isGoFraming(event.Output):
 		// What is printed after a test has ended, such as its panic, goes to the package.
-		cmp.Or(pkg.running[event.Test], outputOf(pkg.running, "")).WriteString(event.Output)
+		cmp.Or(pkg.running[event.Test], outputOf(pkg.running, "")).add(event.Output)
 	}
 }
 
-func outputOf(outputs map[string]*strings.Builder, name string) *strings.Builder {
+func outputOf(outputs map[string]*printed, name string) *printed {
 	if outputs[name] == nil {
-		outputs[name] = &strings.Builder{}
+		outputs[name] = &printed{}
 	}
 	return outputs[name]
 }
@@ -139,8 +154,8 @@ func (run *goRun) endTest(name, test string, status Status, reason string) {
 	pkg := run.packages[name]
 	c := Case{Name: cmp.Or(strings.Trim(name+"."+test, "."), "go test"), Status: status}
 	if status != Passed {
-		output := cmp.Or(pkg.running[test], &strings.Builder{}).String()
-		c.Message = strings.TrimSpace(Stable(ends(reason, maxMessage)+"\n"+output, maxMessage))
+		output := cmp.Or(pkg.running[test], &printed{}).text
+		c.Message = strings.TrimSpace(Stable(reason+"\n"+string(output), maxMessage))
 		run.messageBytes += len(c.Message)
 	}
 	pkg.hasFailed = pkg.hasFailed || status == Failed

@@ -115,6 +115,14 @@ func TestReadsWhatGoTestWrites(t *testing.T) {
 	}, got)
 }
 
+func TestAHugeOutputKeepsItsEnds(t *testing.T) {
+	line := func(text string) string { return `{"Action":"output","Output":"` + text + `"}` + "\n" }
+	filler := strings.Repeat("x", 1000)
+	r, err := Parse([]byte(line("first") + strings.Repeat(line(filler), 300) + line("last") + `{"Action":"fail"}`))
+	require.NoError(t, err)
+	assert.Equal(t, Clip("\nfirst"+strings.Repeat(filler, 300)+"last", maxMessage)[1:], r.Results[0].Message)
+}
+
 func TestGoTestThatStopsShortFails(t *testing.T) {
 	const passed = `{"Action":"start","Package":"p"}` + "\n" + `{"Action":"pass","Package":"p","Test":"TestA"}` + "\n"
 	for _, rest := range []string{"", `{"Action":"pass","Package":"p"}` + "\nFAIL\tq [build failed]\n"} {
