@@ -88,6 +88,12 @@ func TestFailureIsKeptWhenThePageIsFull(t *testing.T) {
 	assert.True(t, v.Rows[maxRows-1].Diagram.Arrows[0].Bare)
 }
 
+func TestOneScenarioCannotOverfillThePage(t *testing.T) {
+	r := manyScenarios(1)
+	r.Results[0].Ledger.Requests = make([]report.Request, maxRequests+1)
+	assert.True(t, runView(r).Rows[0].Diagram == nil)
+}
+
 func TestKorean(t *testing.T) {
 	phrase, found := regexp.MustCompile(`\.(?:text\(|words\(|count\([^"]+)"([^"]+)"`), 0
 	sources, err := filepath.Glob("*.go")

@@ -143,7 +143,7 @@ func (v *view) arrange() *view {
 	room := budget{requests: maxRequests, bytes: maxBodyBytes}
 	for i, r := range v.Rows {
 		r.Open = i < maxOpenAtLoad && r.Group.Tone == "bad"
-		if r.Ledger != nil && room.requests > 0 {
+		if r.Ledger != nil && room.requests > 0 && len(r.Ledger.Requests) <= maxRequests {
 			r.Diagram = draw(r.Case, &room)
 		}
 	}

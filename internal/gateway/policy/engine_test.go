@@ -168,6 +168,8 @@ func TestNeverApprove(t *testing.T) {
 			r.Header = header
 			assert.NotEqual(t, "allowed", verdictOn(e, r), header)
 		}
+		dense := `POST /reviews {"event":"COMMENT","a":[` + strings.Repeat("0,", 1_000_000) + "0]}"
+		assert.NotEqual(t, "allowed", verdict(e, dense), "JSON too dense to read")
 		r, _ := requestOf(`POST /reviews {"event":"COMMENT","body":"see /x?a=1&event=APPROVE&b"}`)
 		r.Header.Set("Content-Type", "application/json")
 		assert.Equal(t, "allowed", verdictOn(e, r), "JSON that says so is no form")

@@ -11,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/forgerig/forgerig/internal/jsonsize"
 )
 
 // Request is what a decision is made on.
@@ -72,6 +74,9 @@ func (r *Request) json() (body gjson.Result, ok bool) {
 		return body, true
 	}
 	if r.Header["Content-Encoding"] != nil || slices.ContainsFunc(r.Header.Values("Content-Type"), otherCharset.MatchString) || !utf8.Valid(r.Body) || !json.Valid(r.Body) {
+		return body, false
+	}
+	if jsonsize.Check(r.Body) != nil { // reading it would let a sandbox take all of the gateway's memory
 		return body, false
 	}
 	return gjson.ParseBytes(r.Body), true
