@@ -32,14 +32,16 @@ type activity struct {
 	begun, ended int
 	used         time.Duration
 	running      bool
+	// busy tells a program that a crowded machine holds up from one that is idle.
+	busy bool
 }
 
 func (s *Session) activity() activity {
 	a := activity{ended: s.Rig.Ledger().Ended(), begun: s.Rig.Ledger().Len()}
 	for _, p := range s.started {
-		used, running := proctree.GroupUsage(p.cmd.Process)
-		a.used += used
-		a.running = a.running || !p.signalled.Load() && (running || !p.endsWithin(0))
+		group := proctree.GroupUsage(p.cmd.Process)
+		a.used, a.busy = a.used+group.Time, a.busy || group.Busy
+		a.running = a.running || !p.signalled.Load() && (group.Alive || !p.endsWithin(0))
 	}
 	return a
 }
@@ -57,7 +59,7 @@ func (s *Session) settle() bool {
 			break
 		}
 		waiting := now.begun > now.ended && !s.Rig.Holding()
-		if waiting || now.begun > last.begun || now.ended > last.ended || now.used > last.used+idleUsage {
+		if waiting || now.busy || now.begun > last.begun || now.ended > last.ended || now.used > last.used+idleUsage {
 			last, quietSince = now, time.Now()
 		}
 	}

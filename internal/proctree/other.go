@@ -6,7 +6,6 @@ import (
 	"net/netip"
 	"os"
 	"os/exec"
-	"time"
 )
 
 // FollowParent does nothing outside Linux.
@@ -25,7 +24,7 @@ func KillChildren() {}
 func Dialers(_ int, _, _ netip.AddrPort) []string { return nil }
 
 // GroupUsage knows of nothing outside Linux.
-func GroupUsage(*os.Process) (used time.Duration, running bool) { return 0, false }
+func GroupUsage(*os.Process) Usage { return Usage{} }
 
 // InForeground is false outside Linux, where no command needs to be lent the terminal.
 func InForeground() bool { return false }

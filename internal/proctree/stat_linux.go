@@ -14,7 +14,7 @@ const tick = 10 * time.Millisecond
 
 type status struct {
 	parent, group int
-	zombie        bool
+	state         string
 	// used is the processor time of the process, and of the children that it has waited for.
 	used time.Duration
 }
@@ -31,7 +31,7 @@ func processes(yield func(int, status) bool) {
 			continue
 		}
 		number := func(text string) int { n, _ := strconv.Atoi(text); return n }
-		s := status{parent: number(fields[parent]), group: number(fields[group]), zombie: fields[state] == "Z"}
+		s := status{parent: number(fields[parent]), group: number(fields[group]), state: fields[state]}
 		for _, ticks := range fields[firstTime : lastTime+1] {
 			s.used += time.Duration(number(ticks)) * tick
 		}
@@ -41,16 +41,15 @@ func processes(yield func(int, status) bool) {
 	}
 }
 
-// GroupUsage returns the processor time that the group of a process that was started with OwnGroup
-// has used, and whether any of it still runs.
-func GroupUsage(leader *os.Process) (used time.Duration, running bool) {
+// GroupUsage describes the group of a process that was started with OwnGroup.
+func GroupUsage(leader *os.Process) (u Usage) {
 	if syscall.Kill(-leader.Pid, 0) != nil {
-		return 0, false // the usual case, which need not search /proc
+		return u // the usual case, which need not search /proc
 	}
 	for _, s := range processes {
 		if s.group == leader.Pid {
-			used, running = used+s.used, running || !s.zombie
+			u = Usage{Time: u.Time + s.used, Alive: u.Alive || s.state != "Z", Busy: u.Busy || s.state == "R" || s.state == "D"}
 		}
 	}
-	return used, running
+	return u
 }

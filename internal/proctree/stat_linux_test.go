@@ -15,13 +15,15 @@ func TestGroupUsage_CountsTheWorkOfAChild(t *testing.T) {
 	OwnGroup(cmd)
 	require.NoError(t, cmd.Start())
 	assert.Eventually(t, func() bool {
-		used, running := GroupUsage(cmd.Process)
-		return running && used >= 3*tick
+		u := GroupUsage(cmd.Process)
+		return u.Alive && u.Busy && u.Time >= 3*tick
+	}, time.Minute, tick)
+	SignalGroup(cmd.Process, syscall.SIGSTOP)
+	assert.Eventually(t, func() bool {
+		u := GroupUsage(cmd.Process)
+		return u.Alive && !u.Busy
 	}, time.Minute, tick)
 	SignalGroup(cmd.Process, syscall.SIGKILL)
 	require.Error(t, cmd.Wait())
-	assert.Eventually(t, func() bool {
-		_, running := GroupUsage(cmd.Process)
-		return !running
-	}, time.Minute, tick)
+	assert.Eventually(t, func() bool { return !GroupUsage(cmd.Process).Alive }, time.Minute, tick)
 }
