@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/forgerig/forgerig/internal/evidence/report"
+	"github.com/forgerig/forgerig/internal/freeport"
 	"github.com/forgerig/forgerig/internal/seal"
 	"github.com/forgerig/forgerig/internal/testenv"
 )
@@ -78,9 +79,16 @@ func TestSealedIsTheDefaultAndCatchesClientsThatIgnoreTheProxy(t *testing.T) {
 func TestSealedHostIsUnreachableUntilHostPortsNamesIt(t *testing.T) {
 	asEachUser(t, func(t *testing.T, a account) {
 		var hits atomic.Int32
-		host := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { hits.Add(1) }))
+		// A port that the system chose could be one that it also gives to the rig, inside the seal.
+		port, lock, err := freeport.Reserve()
+		require.NoError(t, err)
+		defer lock.Close()
+		listener, err := net.Listen("tcp", "127.0.0.1:"+port)
+		require.NoError(t, err)
+		host := &httptest.Server{Listener: listener, Config: &http.Server{Handler: http.HandlerFunc(func(http.ResponseWriter, *http.Request) { hits.Add(1) })}}
+		host.Start()
 		defer host.Close()
-		setting := fmt.Sprintf("host_ports: [%d]", host.Listener.Addr().(*net.TCPAddr).Port)
+		setting := "host_ports: [" + port + "]"
 		a.write(t, "shut.txtar", "exec curl -sS "+host.URL)
 		a.write(t, "open.txtar", "exec curl -sS "+host.URL+"\n-- world.yaml --\n"+setting)
 

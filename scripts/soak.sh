@@ -25,6 +25,7 @@ done
 
 run() { # ROUND JOB
   local log=$out/$1/${2//\//-}.log
+  [ "$2" != scenarios ] || echo "== round $1 starts at $(date +%T)"
   if [ "$2" = scenarios ]; then
     "$out/forgerig" test "${SCENARIOS:-testdata}" --timeout 5m --report "$out/$1/report.json"
   else
@@ -40,13 +41,17 @@ export -f run
 export GORACE="halt_on_error=1 atexit_sleep_ms=0 log_path=$out/race"
 trap 'cat "$out"/race.* 2>/dev/null || true' EXIT
 
+# One job more than there are cores fills the time that the others spend waiting. A failure does not
+# stop the rest, so that one soak shows every test that is unreliable.
+status=0
 for round in $(seq "$rounds"); do
-  echo "== round $round of $rounds (at $SECONDS s)"
   mkdir "$out/$round"
-  # One job more than there are cores fills the time that the others spend waiting.
-  printf '%s\n' "${jobs[@]}" | xargs -n 1 -P $(($(getconf _NPROCESSORS_ONLN) + 1)) bash -c 'run "$@"' - "$round"
-  if compgen -G "$out/race.*"; then exit 1; fi
+  printf "$round %s\n" "${jobs[@]}"
+done | xargs -n 2 -P $(($(getconf _NPROCESSORS_ONLN) + 1)) bash -c 'run "$@"' - || status=1
+if compgen -G "$out/race.*"; then status=1; fi
+
+for round in $(seq "$rounds"); do
   "$out/stable" "$out/$round/report.json" >"$out/$round/stable.txt"
-  diff -u -F '^== ' "$out/1/stable.txt" "$out/$round/stable.txt"
+  diff -u -F '^== ' "$out/1/stable.txt" "$out/$round/stable.txt" || status=1
 done
-echo "== $rounds rounds passed (at $SECONDS s)"
+[ $status = 0 ] && echo "== $rounds rounds passed in $SECONDS s, with the same ledgers"
