@@ -150,3 +150,12 @@ func TestMergeBranches(t *testing.T) {
 	merge("main", "nope").is(404, "message", "Head does not exist")
 	merge("main", "clash").is(201, "parents.#", 2, "commit.message", "Merge clash into main")
 }
+
+func TestTheTestMergeFollowsBothParents(t *testing.T) {
+	r := shop{}.start(t)
+	for _, branch := range []string{"fix", "main", "fix"} {
+		r.push(branch, "on-"+branch, r.head(branch))
+		merge := r.settled(1).at("merge_commit_sha")
+		r.alice.get("/git/commits/"+merge).is(200, "parents.0.sha", r.head("main"), "parents.1.sha", r.head("fix"))
+	}
+}

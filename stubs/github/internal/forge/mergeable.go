@@ -66,18 +66,26 @@ func (p *Pull) TestMergeSHA() string {
 	return sha
 }
 
+// mergeOf is a merge commit and its parents.
+type mergeOf struct{ base, head, commit string }
+
 // testMerge returns the commit of refs/pull/N/merge, which depends on nothing but its parents.
 func (p *Pull) testMerge() (string, error) {
 	base := p.baseTip()
+	if last := p.lastTestMerge.Load(); last != nil && last.base == base && last.head == p.HeadSHA {
+		return last.commit, nil
+	}
 	tree, err := p.objects().Merge(base, p.HeadSHA)
 	if err != nil {
 		return "", err
 	}
 	when := p.Issue.Repo.dateAfter(base, p.HeadSHA)
-	return p.objects().WriteCommit(gitstore.Commit{
+	commit := p.objects().WriteCommit(gitstore.Commit{
 		Tree: tree, Parents: []string{base, p.HeadSHA}, Message: "Merge " + p.HeadSHA + " into " + base,
 		Author: p.Issue.Author.signature(when), Committer: githubSignature(when),
-	}), nil
+	})
+	p.lastTestMerge.Store(&mergeOf{base, p.HeadSHA, commit})
+	return commit, nil
 }
 
 // rebasedTrees returns the tree after each commit, made again on the base. A merge commit changes nothing.

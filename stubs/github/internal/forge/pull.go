@@ -54,8 +54,10 @@ type Pull struct {
 	lastPusher  *Account
 	asyncMerges []*AsyncMerge
 	// polled is set once a client has asked for the mergeability since it last changed.
-	polled      atomic.Bool
-	baseMovedAt time.Time
+	polled atomic.Bool
+	// lastTestMerge spares each read the writing of the same commit.
+	lastTestMerge atomic.Pointer[mergeOf]
+	baseMovedAt   time.Time
 }
 
 // PullChanged is a change that only a pull request can have. The others are an IssueChanged.
