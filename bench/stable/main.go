@@ -46,16 +46,16 @@ func compared(name string) string {
 }
 
 func text(c report.Case) string {
-	exact := compared(c.Name) != "requests"
+	level := compared(c.Name)
 	var lines []string
 	for _, r := range c.Ledger.Requests {
 		line := fmt.Sprintln(r.Service, r.Method, r.Host, r.Path, r.Query, r.Op, r.Actor, r.Origin, r.Status, r.Rule, r.Fault)
-		if exact {
+		if level != "requests" {
 			line += fmt.Sprintln(r.Header) + fmt.Sprintln(r.Body)
 		}
 		lines = append(lines, line)
 	}
-	if !exact {
+	if level != "" {
 		slices.Sort(lines)
 	}
 	return strings.Join(lines, "")
