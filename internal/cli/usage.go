@@ -19,6 +19,12 @@ func needSubcommand(cmd *cobra.Command, _ []string) error {
 	return errors.Join(cmd.Help(), exitWith(statusBadInput))
 }
 
+// knownCommand is the Args of help, which cobra would let succeed on any word.
+func knownCommand(help *cobra.Command, args []string) error {
+	_, _, err := help.Root().Find(args)
+	return err
+}
+
 // onlyFlags is cobra.NoArgs for a command with no subcommands, where "unknown command" would mislead.
 func onlyFlags(cmd *cobra.Command, args []string) error {
 	if len(args) > 0 {
