@@ -43,9 +43,11 @@ type missingRule struct {
 	deniedRequest
 }
 
-func writeRefusal(x *ledger.Exchange, r *policy.Request, refusal *policy.Refusal) {
+func writeRefusal(x *ledger.Exchange, sent *http.Request, r *policy.Request, refusal *policy.Refusal) {
 	x.Entry.Rule, x.Entry.Hint = refusal.Rule, refusal.Hint
-	x.Header().Set("Connection", "close")
+	if sent.ProtoMajor == 1 { // in HTTP/2 it becomes a GOAWAY, at which a curl that is still sending drops the answer
+		x.Header().Set("Connection", "close")
+	}
 	body := denial{Error: refusal.Code, Detail: refusal.Detail}
 	switch {
 	case refusal.Entry != "":

@@ -105,7 +105,7 @@ func (c connection) connect(to destination) *policy.Refusal {
 func (g *Gateway) refuseConnection(w http.ResponseWriter, r *http.Request, to destination, refusal *policy.Refusal) {
 	x := ledger.Begin(g.config.Sink, w, ledger.Entry{Call: ledger.Call{Service: ledger.Gateway, Method: r.Method, Host: to.host}})
 	defer x.Finish()
-	writeRefusal(x, &policy.Request{}, refusal)
+	writeRefusal(x, r, &policy.Request{}, refusal)
 }
 
 func (g *Gateway) handshakeFailed(host string, err error) {

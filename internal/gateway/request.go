@@ -64,7 +64,7 @@ func (c connection) serveRequest(w http.ResponseWriter, r *http.Request, to dest
 		refusal = p.forward(ctx)
 	}
 	if refusal != nil {
-		writeRefusal(p.exchange, &p.request, refusal)
+		writeRefusal(p.exchange, r, &p.request, refusal)
 	}
 	if p.cut {
 		p.exchange.Abandon()
