@@ -68,7 +68,10 @@ func (c call) filter(noneSatisfies bool, words []string) (ledger.Filter, error) 
 	if err != nil || !noneSatisfies || c.rig.ledger.Count(f) > 0 {
 		return f, err
 	}
-	return f, c.rig.ledger.CheckSlips(f)
+	if err := c.rig.ledger.CheckSlips(f); err != nil {
+		return f, err
+	}
+	return f, c.rig.ledger.CheckPlaces(f, canHaveField)
 }
 
 func runLedgerHas(_ context.Context, c call) error {

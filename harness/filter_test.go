@@ -38,7 +38,7 @@ model: [{say: Hello}]`))
 			assert.ErrorContains(t, rig.Run(t.Context(), command, io.Discard), want)
 		}
 	}
-	for filter, want := range map[string]string{
+	assertNone(t, rig, map[string]string{
 		"rule=shema":                                                 `did you mean "schema"?`,
 		"github rule=permission-denied":                              "unknown rule",
 		"gateway rule=protected-branch":                              "unknown rule",
@@ -99,7 +99,60 @@ model: [{say: Hello}]`))
 		"github op=repos/get-content response.version=2":            "",
 		"inference body.tools~secret":                               "",
 		"rule=role":                                                 "",
+	})
+}
+
+func TestNegativeAssertion_DoesNotHoldThroughTheWrongField(t *testing.T) {
+	rig := harness.New(t, harness.World(`
+linear: {teams: {ENG: {}}}
+model: [{say: Hello, repeat: true}]`))
+	rig.Do("allow", "leak")
+	rig.Do("allow", "unused")
+	for _, request := range [][2]string{
+		{"https://api.openai.com/v1/chat/completions", `{"model":"m","store":true,"messages":[{"role":"system","content":"a salary"}]}`},
+		{"https://api.openai.com/v1/responses", `{"model":"m","input":"an address"}`},
+		{"https://api.linear.app/graphql", `{"query":"mutation($data: IssueCreateInput!) { issueCreate(input: $data) { success } }",
+			"variables":{"data":{"title":"Fix","priority":1,"labelIds":["l1"]}}}`},
+		{"https://api.linear.app/graphql", `{"query":"mutation { commentCreate(input: {body: \"Thanks!\"}) { success } }"}`},
+		{"https://api.github.com/graphql", `{"query":"mutation($input: AddCommentInput!) { addComment(input: $input) { clientMutationId } }",
+			"variables":{"input":{"subjectId":"I_1","body":"Hello"}}}`},
+		{"https://api.linear.app/graphql", `{"query":"query($title: String) { issues(filter: {title: {eq: $title}}) { nodes { id } } }",
+			"variables":{"title":"Other"}}`},
+		{"https://api.github.com/graphql", `{"query":"mutation {"}`},
 	} {
+		_, err := send(t.Context(), rig, http.MethodPost, request[0], request[1])
+		require.NoError(t, err)
+	}
+	assertNone(t, rig, map[string]string{
+		"body.system~salary":                                                "#1 with body.messages.*.content~salary",
+		"inference body.messages.*.text~salary":                             "#1 with body.messages.*.content~salary",
+		"inference op=responses.create body.messages.*.content~address":     "#2 with body.input~address",
+		"linear body.variables.input.title=Fix":                             "#3 with body.variables.data.title=Fix",
+		"linear body.variables.input.labelIds.*=l1":                         "body.variables.data.labelIds.*=l1",
+		"linear body.variables.input.title=Fix body.variables.i.priority=1": "title=Fix body.variables.data.priority=1",
+		"linear op=issueCreate body.variables.data.name=Fix":                "body.variables.data.title=Fix",
+		"linear body.variables.input.body~Thanks":                           `#4 with 'body.query~body: "Thanks!"'`,
+		"github op=addComment body.variables.input.text=Hello":              "#5 with body.variables.input.body=Hello",
+
+		// These are as they are meant.
+		"inference body.tools~salary":                                  "",
+		"inference body.system~absent":                                 "",
+		"inference body.messages.*.name~salary":                        "",
+		"inference body.messages.*.reasoning_content~.":                "",
+		"inference body.enable_thinking=true":                          "",
+		"inference body.messages.*.content~address":                    "",
+		"linear body.variables.input.title=Other":                      "",
+		"linear body.variables.input.title~Thanks":                     "",
+		"linear op=issueCreate body.variables.data.description=Fix":    "",
+		"linear op=issueUpdate body.variables.input.title=Fix":         "",
+		"github op=addComment body.variables.input.clientMutationId~H": "",
+	})
+}
+
+// assertNone asserts in both ways that nothing matches each filter. That must give the error beside it, if there is one.
+func assertNone(t *testing.T, rig *harness.TestRig, filters map[string]string) {
+	t.Helper()
+	for filter, want := range filters {
 		for _, command := range []harness.Command{{Args: []string{"ledger", "has"}, Negate: true}, {Args: []string{"ledger", "count", "0"}}} {
 			command.Args = append(command.Args, strings.Fields(filter)...)
 			if err := rig.Run(t.Context(), command, io.Discard); want == "" {

@@ -31,6 +31,7 @@ func send(ctx context.Context, rig *harness.TestRig, method, address, body strin
 		return 0, err
 	}
 	req.Header.Set("Authorization", "Bearer "+rig.Getenv("GITHUB_TOKEN"))
+	req.Header.Set("Content-Type", "application/json")
 	resp, err := rig.Client().Do(req)
 	if err != nil {
 		return 0, err

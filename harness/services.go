@@ -133,3 +133,15 @@ func (s *services) checkFilter(f ledger.Filter) error {
 	}
 	return fmt.Errorf("no service has such a request:\n%w", errors.Join(errs...))
 }
+
+// canHaveField reports whether the body of a request to a model or to a GraphQL endpoint could have a field.
+func canHaveField(e *ledger.Entry, field string) bool {
+	path := strings.Split(field, ".")
+	switch e.Service {
+	case ledger.Inference:
+		return inference.CanHaveField(e.Op, path)
+	case ledger.Linear:
+		return linear.CanHaveField(e.Body, path)
+	}
+	return github.GraphQLCanHaveField(e.Body, path)
+}

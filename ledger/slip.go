@@ -173,17 +173,19 @@ func (t Term) inPayload(e *Entry, p Payload) string {
 const maxSlipDepth = 6
 
 // furtherIn returns a longer field that ends with the term's, and has a plain value that the term accepts.
+// If the term's is a star, any field will do.
 func (t Term) furtherIn(parent gjson.Result, depth int) (field string) {
 	if parent.Type != gjson.JSON || depth == 0 {
 		return ""
 	}
-	for _, value := range fieldOf(parent, t.Field) {
-		if value.Type != gjson.JSON && t.Accepts(value.String()) {
-			return t.Field
-		}
+	accepted := func(value gjson.Result) bool { return value.Type != gjson.JSON && t.Accepts(value.String()) }
+	if t.Field != "*" && slices.ContainsFunc(fieldOf(parent, t.Field), accepted) {
+		return t.Field
 	}
 	parent.ForEach(func(key, member gjson.Result) bool {
-		if below := t.furtherIn(member, depth-1); below != "" {
+		if t.Field == "*" && accepted(member) {
+			field = cmp.Or(key.Str, "*")
+		} else if below := t.furtherIn(member, depth-1); below != "" {
 			field = cmp.Or(key.Str, "*") + "." + below
 		}
 		return field == ""

@@ -18,3 +18,6 @@ func (s *Stub) describeGraphQL(r *http.Request, call *ledger.Call) { graph.Descr
 
 // graphQLOps returns the root fields that an entry's op can name.
 func graphQLOps() []string { return graph.Ops() }
+
+// GraphQLCanHaveField reports whether a request with the same document as this one could have a field.
+func GraphQLCanHaveField(body []byte, path []string) bool { return graph.CanHaveField(body, path) }

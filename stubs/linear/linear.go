@@ -140,3 +140,6 @@ func (s *Stub) CheckFilter(f ledger.Filter) error {
 		"op": append(schema().RootFields(), tokenOp, revokeOp), "actor": actors, "host": hosts,
 	})
 }
+
+// CanHaveField reports whether a GraphQL request with the same document as this one could have a field.
+func CanHaveField(body []byte, path []string) bool { return schema().CanHaveField(body, path) }

@@ -83,6 +83,9 @@ type session struct {
 // Ops returns the root fields, which are the ops of GraphQL requests.
 func Ops() []string { return schema().RootFields() }
 
+// CanHaveField reports whether a request with the same document as this one could have a field.
+func CanHaveField(body []byte, path []string) bool { return schema().CanHaveField(body, path) }
+
 // Describe names a request's root fields, and says whether it writes.
 func Describe(r *http.Request, call *ledger.Call) {
 	if request, err := readRequest(r); err == nil && request.Query != "" {

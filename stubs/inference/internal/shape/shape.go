@@ -135,3 +135,23 @@ func (s Shape) Matching(pattern string) *Shape {
 
 // Define adds fields to an object in place, so that a shape can hold itself.
 func (s *Shape) Define(fields Fields) { maps.Copy(s.fields, fields.spread()) }
+
+// Has reports whether the shape describes a field, or leaves its place open. A number or a star in the
+// path stands for a list's item.
+func (s *Shape) Has(path []string) bool {
+	if len(path) == 0 {
+		return true
+	}
+	name, rest := path[0], path[1:]
+	switch {
+	case s.items != nil:
+		return strings.Trim(name, "*0123456789") == "" && s.items.Has(rest)
+	case s.Kinds&(Object|Array) == 0:
+		return false
+	case s.variants != nil:
+		return name == s.tag || s.otherTags != nil || slices.ContainsFunc(s.Enum, func(variant string) bool { return s.variants[variant].Has(path) })
+	case len(s.fields) == 0 || name == "*":
+		return true
+	}
+	return s.fields[name] != nil && s.fields[name].Has(rest)
+}

@@ -1,0 +1,105 @@
+package ledger
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tidwall/gjson"
+)
+
+// CheckPlaces is for a filter that is meant to match nothing. It returns an error if the filter looks in
+// a field that none of its requests can have, for a value that one of them has elsewhere. Each model API
+// has names of its own for the same things, and a GraphQL client chooses where a value goes.
+// canHave says whether a request to a model or to a GraphQL endpoint could have a field of the body.
+func (l *Ledger) CheckPlaces(f Filter, canHave func(e *Entry, field string) bool) error {
+	isField := func(t Term) bool { return t.Key == "body" && t.Field != "" }
+	fields := slices.DeleteFunc(slices.Clone(f.Terms), func(t Term) bool { return !isField(t) })
+	if len(fields) == 0 {
+		return nil
+	}
+	f.Terms = slices.DeleteFunc(slices.Clone(f.Terms), isField)
+	namesOp := slices.ContainsFunc(f.Terms, func(t Term) bool { return t.Key == "op" })
+
+	var mistake error
+	var e Entry
+	for seq := range l.Len() {
+		if l.load(&e, seq+1, 0); !f.matchesCall(&e) || !isModelOrGraphQL(&e) {
+			continue
+		}
+		if l.load(&e, seq+1, f.parts); !l.Matches(f, &e) || !e.Body.isJSON() {
+			continue
+		}
+		if !slices.ContainsFunc(fields, func(t Term) bool { return len(e.Body.values(t.Field)) == 0 && !canHave(&e, t.Field) }) {
+			return nil
+		}
+		// With no op, a GraphQL query, or a field of another name, is likely not what the filter is about.
+		isMeant := namesOp || e.Service == Inference
+		if mistake != nil || !isMeant && !e.Write {
+			continue
+		}
+		if meant := l.places(fields, &e, isMeant); meant != nil {
+			mistake = fmt.Errorf("bad filter: none of its requests can have such a field, but it would match #%d with %s; "+
+				"to mean it as it stands, use a regular expression, as in body~REGEXP", seq+1, l.Secrets.Redact(Quote(meant)))
+		}
+	}
+	return mistake
+}
+
+func isModelOrGraphQL(e *Entry) bool {
+	return e.Service == Inference || (e.Service == GitHub || e.Service == Linear) && e.Path == "/graphql"
+}
+
+// places returns the terms as they would match the entry, or nothing if one of them cannot.
+func (l *Ledger) places(terms []Term, e *Entry, underAnyName bool) (meant []string) {
+	for _, t := range terms {
+		if t.holds(e, l.Secrets) {
+			continue
+		}
+		if t.Accepts("\x00") { // a pattern that takes any text asks only whether the field is there
+			return nil
+		}
+		name := t.Field[strings.LastIndexByte(strings.TrimRight(t.Field, ".*"), '.')+1:]
+		place := t.placeIn(e, name)
+		// Any flag or count can be true or 1, so only its name tells which is meant.
+		if place == "" && underAnyName && !t.Accepts("true") && !t.Accepts("false") && strings.Trim(t.Value, "0123456789.") != "" {
+			place = t.placeIn(e, "*")
+		}
+		if place == "" {
+			return nil
+		}
+		meant = append(meant, place)
+	}
+	return meant
+}
+
+// writtenArgument matches a name and its value, where a GraphQL document has them in place of a variable.
+var writtenArgument = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(\w+)\s*:\s*("(?:[^"\\]|\\.)*"|[\w.-]+)`)
+})
+
+// placeIn returns a term that finds this one's value in the entry, under a name or under any ("*").
+func (t Term) placeIn(e *Entry, name string) string {
+	body := gjson.ParseBytes(e.Body)
+	t.Field = name
+	if e.Service == Inference {
+		if t.Field = t.furtherIn(body, maxSlipDepth); t.Field == "" {
+			return ""
+		}
+		return t.String()
+	}
+	if field := t.furtherIn(body.Get("variables"), maxSlipDepth); field != "" {
+		t.Field = "variables." + field
+		return t.String()
+	}
+	for _, argument := range writtenArgument().FindAllStringSubmatch(body.Get("query").Str, -1) {
+		value := cmp.Or(gjson.Parse(argument[2]).Str, argument[2])
+		if (name == "*" || name == argument[1]) && t.Accepts(value) {
+			return "body.query~" + regexp.QuoteMeta(argument[0])
+		}
+	}
+	return ""
+}
