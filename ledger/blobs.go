@@ -6,6 +6,7 @@ import (
 	"hash/maphash"
 	"os"
 	"slices"
+	"sync"
 )
 
 // segmentSize is how many bytes a store gathers before they move to its file.
@@ -18,9 +19,12 @@ type blob struct{ segment, end uint32 }
 // recently are not stored again, which makes a client that polls cheap to record. Reading in order
 // costs one read of the file for each segment. The caller does the locking.
 type blobStore struct {
+	// Until writing is done, it owns the file, the last segment and spare, which is the next tail.
+	writing  sync.WaitGroup
 	file     *os.File
 	fileSize int64
 	segments []segment
+	spare    []byte
 	// tail is the segment that is being filled.
 	tail   []byte
 	recent [64]struct {
@@ -68,15 +72,19 @@ func (s *blobStore) put(h hashed) blob {
 	return slot.blob
 }
 
+// spill writes the tail in the background, since every request waits for the caller's lock.
 func (s *blobStore) spill() {
-	full := segment{offset: s.fileSize, size: len(s.tail)}
-	if s.write(s.tail) != nil {
-		full.kept, s.tail = s.tail, nil
-	}
-	s.segments = append(s.segments, full)
-	if s.tail = s.tail[:0]; cap(s.tail) > 4*segmentSize {
-		s.tail = nil
-	}
+	s.writing.Wait()
+	s.segments = append(s.segments, segment{offset: s.fileSize, size: len(s.tail)})
+	full, data := &s.segments[len(s.segments)-1], s.tail
+	s.tail, s.spare = s.spare, nil
+	s.writing.Go(func() {
+		if s.write(data) != nil {
+			full.kept = data
+		} else if cap(data) <= 4*segmentSize {
+			s.spare = data[:0]
+		}
+	})
 }
 
 func (s *blobStore) write(data []byte) (err error) {
@@ -109,6 +117,7 @@ func (s *blobStore) segment(n uint32) ([]byte, error) {
 	if int(n) == len(s.segments) {
 		return s.tail, nil
 	}
+	s.writing.Wait()
 	wanted, slot := s.segments[n], &s.cached[n%uint32(len(s.cached))]
 	if wanted.kept != nil {
 		return wanted.kept, nil
@@ -124,6 +133,7 @@ func (s *blobStore) segment(n uint32) ([]byte, error) {
 }
 
 func (s *blobStore) close() error {
+	s.writing.Wait()
 	if s.file == nil {
 		return nil
 	}

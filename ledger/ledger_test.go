@@ -29,10 +29,10 @@ func TestLedger_KeepsEveryBodyOfConcurrentWritersPastTheSpill(t *testing.T) {
 	}
 	writers.Wait()
 	require.Equal(t, 800, l.Len())
-	require.NotNil(t, l.blobs[partBody].file)
 	for e := range l.All() {
 		require.Equal(t, e.Path+padding, string(e.Body))
 	}
+	require.NotNil(t, l.blobs[partBody].file)
 	assert.NoError(t, l.Close())
 }
 

@@ -14,19 +14,19 @@ const (
 	smallestHeap   = 4 << 20
 )
 
-// paceCollector lets garbageAllowed build up between collections, or half of a large heap, unless the
-// user has set GOGC. Most of a large heap is the ledger's records, which cost nothing to scan.
+// paceCollector lets garbageAllowed build up between collections, unless the user has set GOGC. A large heap
+// gets as much as a collection has to scan, or half its size: the ledger's records cost nothing to scan.
 func paceCollector() {
 	if os.Getenv("GOGC") == "" {
-		paceFor(0)
+		paceFor(0, 0)
 	}
 }
 
-func paceFor(live uint64) {
-	debug.SetGCPercent(int(max(50, 100*garbageAllowed/max(live, smallestHeap))))
+func paceFor(live, scanned uint64) {
+	debug.SetGCPercent(int(max(50, 100*max(garbageAllowed, min(scanned, live))/max(live, smallestHeap))))
 	runtime.AddCleanup(new(*byte), func(struct{}) { // after the next collection
-		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
 		metrics.Read(sample)
-		paceFor(sample[0].Value.Uint64())
+		paceFor(sample[0].Value.Uint64(), sample[1].Value.Uint64())
 	}, struct{}{})
 }

@@ -3,10 +3,13 @@ package rest
 import (
 	"cmp"
 	"crypto/sha256"
+	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"net/http"
 	"strings"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/forgerig/forgerig/internal/httpkit"
 	"github.com/forgerig/forgerig/ledger"
@@ -90,14 +93,15 @@ func (s *Server) write(w http.ResponseWriter, c *call) {
 	_, _ = w.Write(reply.body) // nothing can be done for a client that has left
 }
 
-// etag depends on the token as well as the answer, as GitHub's does.
+// etag depends on the token as well as the answer, as GitHub's does. SHA-256 only gives it GitHub's
+// form: over the whole body, it would take a tenth of a request's time.
 func (c *call) etag() string {
-	hash := sha256.New()
+	parts := binary.BigEndian.AppendUint64(nil, xxhash.Sum64(c.reply.body))
 	if c.Caller.Token != nil {
-		hash.Write([]byte(itoa(c.Caller.Token.Serial)))
+		parts = append(parts, itoa(c.Caller.Token.Serial)...)
 	}
-	hash.Write(c.reply.body)
-	return `W/"` + hex.EncodeToString(hash.Sum(nil)) + `"`
+	tag := sha256.Sum256(parts)
+	return `W/"` + hex.EncodeToString(tag[:]) + `"`
 }
 
 // isKnownTo judges a conditional request, in which a tag takes precedence over a time.
