@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/forgerig/forgerig/internal/sandbox"
 )
 
 // caVariables are the variables through which one client or another finds its trusted certificates.
@@ -15,12 +17,8 @@ var caVariables = []string{
 	"FORGERIG_CA_FILE", "SSL_CERT_FILE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "DENO_CERT",
 }
 
-// quietClients keeps clients from prompting, and from calling home, which would be a stray request.
-var quietClients = []string{
-	"GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0",
-	"GH_NO_UPDATE_NOTIFIER=1", "GH_NO_EXTENSION_UPDATE_NOTIFIER=1", "GH_PROMPT_DISABLED=1", "GH_TELEMETRY=0",
-	"DO_NOT_TRACK=1", "npm_config_update_notifier=false",
-}
+// unattended keeps clients from prompting, and git from reading the machine's settings.
+var unattended = []string{"GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0", "GH_PROMPT_DISABLED=1"}
 
 // Env returns the NAME=VALUE variables that point a program at the rig, a fresh HOME among them.
 // For a whole environment, use Environ.
@@ -84,5 +82,5 @@ func (r *Rig) buildEnv() ([]string, error) {
 		}
 		env = append(env, own...)
 	}
-	return slices.Concat(env, quietClients, r.config.Env, r.vars), nil
+	return slices.Concat(env, unattended, sandbox.NoCallsHome, r.config.Env, r.vars), nil
 }

@@ -105,7 +105,6 @@ func (s *Session) openCode(job Job) (program, error) {
 			"OPENCODE_CONFIG": sandbox.Root + "/" + configFile,
 			// These stop requests that the gateway would only deny.
 			"OPENCODE_DISABLE_AUTOUPDATE": "1", "OPENCODE_DISABLE_MODELS_FETCH": "1", "npm_config_offline": "true",
-			"GH_NO_UPDATE_NOTIFIER": "1", "GH_TELEMETRY": "0",
 		},
 		files: map[string]string{configFile: string(config), instructionsFile: job.Instructions},
 	}, err

@@ -43,7 +43,7 @@ func (namespaceRunner) Kind() string { return Namespace }
 func (namespaceRunner) Run(ctx context.Context, spec Spec) (err error) {
 	spec.Env = slices.Concat(
 		[]string{"PATH=" + os.Getenv("PATH"), "HOME=" + Home, EnvRoot + "=" + Root},
-		spec.Env, spec.Proxy.Environ(fmt.Sprintf("127.0.0.1:%d", ProxyPort), seal.TrustBundle))
+		NoCallsHome, spec.Env, spec.Proxy.Environ(fmt.Sprintf("127.0.0.1:%d", ProxyPort), seal.TrustBundle))
 	program, err := LookPath(spec.Argv[0], spec.Env)
 	if err != nil {
 		return err

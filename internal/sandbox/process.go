@@ -49,7 +49,7 @@ func (processRunner) Run(ctx context.Context, spec Spec) (err error) {
 	spec.Argv = relocate(spec.Argv, root)
 	spec.Env = slices.Concat(
 		[]string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "TMPDIR=" + tmp, EnvRoot + "=" + root},
-		windowsEnv(home, tmp), relocate(spec.Env, root), spec.Proxy.Environ(listener.Addr().String(), ca))
+		windowsEnv(home, tmp), NoCallsHome, relocate(spec.Env, root), spec.Proxy.Environ(listener.Addr().String(), ca))
 	err = runChild(ctx, spec, root)
 	return errors.Join(err, stopRelay(), Collect(files.FS(), spec.Outputs))
 }

@@ -24,6 +24,12 @@ const EnvKind = "FORGERIG_SANDBOX"
 // EnvRoot tells the command where Root really is. The two differ in a process sandbox.
 const EnvRoot = "FORGERIG_SANDBOX_DIR"
 
+// NoCallsHome keeps clients from looking for updates and from sending telemetry. They do so only now
+// and then, so the refusals would come and go between runs. A Spec's Env overrides these.
+var NoCallsHome = []string{
+	"GH_NO_UPDATE_NOTIFIER=1", "GH_NO_EXTENSION_UPDATE_NOTIFIER=1", "GH_TELEMETRY=0", "DO_NOT_TRACK=1", "npm_config_update_notifier=false",
+}
+
 // The kinds of sandbox.
 const (
 	Process   = "process"   // a child with a fresh environment and folder; nothing confines it
@@ -59,7 +65,7 @@ type Spec struct {
 	// Name is a DNS label that is unique among running sandboxes.
 	Name string
 	Argv []string
-	// Env holds NAME=VALUE. The command gets these and Environ's, and none of the caller's but PATH.
+	// Env holds NAME=VALUE. The command gets these, NoCallsHome and Environ's, and none of the caller's but PATH.
 	Env      []string
 	Payloads []Payload
 	Outputs  []Output

@@ -75,7 +75,7 @@ func (r runner) Run(ctx context.Context, spec sandbox.Spec) (err error) {
 		return err
 	}
 	cmd.Env = slices.Concat(cmd.Env, []string{"HOME=" + sandbox.Home, sandbox.EnvRoot + "=" + sandbox.Root},
-		spec.Env, spec.Proxy.Environ(fmt.Sprintf("127.0.0.1:%d", sandbox.ProxyPort), caFile))
+		sandbox.NoCallsHome, spec.Env, spec.Proxy.Environ(fmt.Sprintf("127.0.0.1:%d", sandbox.ProxyPort), caFile))
 	cmd.CA, cmd.Programs = spec.Proxy.CA, spec.Proxy.Programs
 	spec.Proxy.Dial = hearCallers(spec.Proxy.Dial)
 
