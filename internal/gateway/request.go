@@ -3,6 +3,7 @@ package gateway
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -21,6 +22,8 @@ const maxBodyBytes = 64 << 20
 
 // hiddenCredential stands for a real value that the sandbox has no placeholder for.
 const hiddenCredential = "<credential>"
+
+var errSandboxEnded = errors.New("the sandbox has ended")
 
 // passage is one request of a sandbox, on its way through the gateway.
 type passage struct {
@@ -43,15 +46,15 @@ type passage struct {
 
 func (c connection) serveRequest(w http.ResponseWriter, r *http.Request, to destination, secure bool) {
 	g, s := c.gateway, c.sandbox
-	ctx, cancel := context.WithCancel(r.Context())
-	defer cancel()
-	defer context.AfterFunc(s.alive, cancel)()
+	ctx, cancel := context.WithCancelCause(r.Context())
+	defer cancel(nil)
+	defer context.AfterFunc(s.alive, func() { cancel(errSandboxEnded) })()
 
 	p := &passage{gateway: g, to: to, secure: secure}
 	refusal := p.read(w, r)
 	p.request.Programs = c.programs
 	if !p.snapshot(s) {
-		refusal = policy.Refuse(http.StatusForbidden, policy.CodeDenied, "sandbox-ended", "the sandbox has ended")
+		refusal = policy.Refuse(http.StatusForbidden, policy.CodeDenied, "sandbox-ended", errSandboxEnded.Error())
 	}
 	if refusal == nil && to.host != policy.InferenceHost {
 		p.decision = s.policy.Decide(&p.request)
