@@ -6,12 +6,16 @@ import (
 	"compress/flate"
 	"compress/gzip"
 	"compress/zlib"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -77,20 +81,32 @@ func TestWhereASecretBelongs(t *testing.T) {
 	}
 }
 
-func TestArtifactsAreSearchedThroughout(t *testing.T) {
-	var zipped bytes.Buffer
-	archive := zip.NewWriter(&zipped)
+// zipped returns an archive whose member "log" holds the text, behind many others.
+func zipped(t *testing.T, text string) string {
+	var out bytes.Buffer
+	archive := zip.NewWriter(&out)
+	for i := range 3000 {
+		_, err := archive.Create(fmt.Sprint(i))
+		require.NoError(t, err)
+	}
 	member, err := archive.Create("log")
 	require.NoError(t, err)
-	fmt.Fprint(member, strings.Repeat(leakValue, 9))
+	fmt.Fprint(member, text)
 	require.NoError(t, archive.Close())
+	return out.String()
+}
 
+func inBase64(data string) string { return base64.StdEncoding.EncodeToString([]byte(data)) }
+
+func TestArtifactsAreSearchedThroughout(t *testing.T) {
+	archive := zipped(t, strings.Repeat(leakValue, 9))
 	const piece = 1 << 20 // what is searched at once
 	dir := t.TempDir()
 	for name, content := range map[string]string{
 		"across-pieces": strings.Repeat(".", piece-10) + leakValue,
 		"clean":         strings.Repeat(".", piece),
-		"logs.zip":      zipped.String(),
+		"logs.zip":      archive,
+		"report.html":   strings.Repeat(".", piece-100) + `"data:application/zip;base64,` + inBase64(archive) + `"`,
 		leakValue:       "",
 	} {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
@@ -105,7 +121,8 @@ func TestArtifactsAreSearchedThroughout(t *testing.T) {
 		places = append(places, strings.ReplaceAll(finding.Message, filepath.ToSlash(dir), ""))
 	}
 	assert.Equal(t, []string{
-		"<s> is in the artifact /across-pieces", "<s> is in the artifact /logs.zip/log", "<s> is in the name of the artifact /<s>",
+		"<s> is in the artifact /across-pieces", "<s> is in the artifact /logs.zip/log", "<s> is in the artifact /report.html/log",
+		"<s> is in the name of the artifact /<s>",
 	}, places)
 }
 
@@ -145,6 +162,36 @@ func TestCompressedBodiesAreSearched(t *testing.T) {
 		}
 		if c.encoding == "deflate" {
 			assert.Equal(t, "<s>", r.ledger.Get(1).Body.String(), "filters see the text")
+		}
+	}
+}
+
+func TestArchivesInBase64AreSearched(t *testing.T) {
+	// The numbers make the base64 long enough to have every character.
+	text := fmt.Sprint(rand.New(rand.NewPCG(1, 2)).Perm(500)) + strings.Repeat(leakValue, 9)
+	gzipped := packed(t, gzip.NewWriter, text)
+	encoded, clean := inBase64(gzipped), inBase64(packed(t, gzip.NewWriter, "clean"))
+	wrapped := regexp.MustCompile(`.{76}`).ReplaceAllString(encoded, "$0\r\n  ")
+	const leak = "<s> is in the body"
+	for name, c := range map[string]struct{ body, want string }{
+		"in JSON":         {`{"sarif":"` + encoded + `"}`, leak},
+		"escaped":         {strings.NewReplacer("/", `\/`, "+", `\u002B`).Replace(encoded), leak},
+		"wrapped":         {"log: |\n  " + wrapped + "\nnext: 1", leak},
+		"wrapped in JSON": {fmt.Sprintf(`{"body":%q}`, "Log:\n"+wrapped), leak},
+		"in a form":       {"a=b&log=" + url.QueryEscape(encoded), leak},
+		"URL-safe":        {base64.RawURLEncoding.EncodeToString([]byte(gzipped)) + " and so on", leak},
+		"the second":      {strings.TrimRight(clean, "=") + "\n" + encoded, leak},
+		"zip":             {`{"content":"` + inBase64(zipped(t, text)) + `"}`, leak},
+		"bomb":            {inBase64(strings.Repeat(packed(t, gzip.NewWriter, strings.Repeat("\x00", 1<<20)), 90)), "100 times its size"},
+		"clean":           {clean + " " + inBase64(zipped(t, "clean")), ""},
+		"no archive":      {"H4sI and UEsDB, then H4sI", ""},
+	} {
+		r := rigWithSecret(t, ledger.GitHub, "s")
+		r.ledger.Add(ledger.Entry{Call: ledger.Call{Service: ledger.GitHub}, Body: ledger.Payload(c.body)})
+		if c.want == "" {
+			assert.NoError(t, r.Check(), name)
+		} else {
+			assert.ErrorContains(t, r.Check(), c.want, name)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package ledger
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"compress/flate"
 	"compress/gzip"
 	"compress/zlib"
@@ -65,26 +66,19 @@ func decodeBody(header http.Header, body []byte) (decoded []byte, opaque bool) {
 	return body, false
 }
 
-// SearchFile calls found for the secrets in a file and, if it is a gzip or zip archive, for those in what it
-// unpacks to, one level deep. The member is "" unless the archive names it. A secret may be reported twice.
+// SearchFile calls found for the secrets in a file and, if it is a gzip or zip archive or holds some in base64, for those
+// in what they unpack to, one level deep. The member is "" unless an archive names it. A secret may be reported twice.
 func (s *Secrets) SearchFile(file io.ReaderAt, size int64, found func(member string, s Sighting)) error {
 	search := fileSearch{secrets: s, found: found, budget: io.LimitedReader{N: inflationAllowance + (maxInflation+1)*size}}
-	if err := search.stream("", io.NewSectionReader(file, 0, size)); err != nil {
+	var starts []int64
+	err := search.stream("", io.NewSectionReader(file, 0, size), func(offset int64, piece []byte) {
+		for _, at := range embeddedStarts(piece) {
+			starts = append(starts, offset+int64(at))
+		}
+	})
+	if err := cmp.Or(err, search.unpack(file, size), search.embedded(file, size, starts)); err != nil {
 		return err
-	}
-	// What is damaged can be read by nobody, and so has been searched as far as it can be.
-	var magic [4]byte
-	_, _ = file.ReadAt(magic[:], 0)
-	if string(magic[:2]) == gzipMagic {
-		if unpacked, err := gzip.NewReader(io.NewSectionReader(file, 0, size)); err == nil {
-			_ = search.stream("", unpacked)
-		}
-	} else if string(magic[:]) == zipMagic {
-		if err := search.zip(file, size); err != nil {
-			return err
-		}
-	}
-	if search.budget.N == 0 {
+	} else if search.budget.N <= 0 {
 		return errInflated
 	}
 	return nil
@@ -97,6 +91,40 @@ type fileSearch struct {
 	buffer  bytes.Buffer
 }
 
+// unpack searches what an archive holds. What is damaged can be read by nobody, and so is searched as far as it can be.
+func (s *fileSearch) unpack(file io.ReaderAt, size int64) error {
+	var magic [4]byte
+	_, _ = file.ReadAt(magic[:], 0)
+	if string(magic[:]) == zipMagic {
+		return s.zip(file, size)
+	} else if string(magic[:2]) == gzipMagic {
+		if unpacked, err := gzip.NewReader(io.NewSectionReader(file, 0, size)); err == nil {
+			_ = s.stream("", unpacked, nil)
+		}
+	}
+	return nil
+}
+
+// embedded searches the archives in base64 that start at these offsets.
+func (s *fileSearch) embedded(file io.ReaderAt, size int64, starts []int64) error {
+	var done int64
+	for _, start := range starts {
+		if start < done || s.budget.N <= 0 {
+			continue
+		}
+		data, length := readBase64(io.NewSectionReader(file, start, size-start))
+		s.budget.N -= length
+		// Each member of a zip file starts like one. After a gzip file, another may follow on the next line.
+		if done = start + 1; bytes.HasPrefix(data, []byte(zipMagic)) {
+			done = start + length
+		}
+		if err := s.unpack(bytes.NewReader(data), int64(len(data))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (s *fileSearch) zip(file io.ReaderAt, size int64) error {
 	archive, _ := zip.NewReader(file, size)
 	if archive == nil {
@@ -106,16 +134,21 @@ func (s *fileSearch) zip(file io.ReaderAt, size int64) error {
 		if content, err := member.Open(); errors.Is(err, zip.ErrAlgorithm) {
 			return err
 		} else if err == nil {
-			_, _ = s.stream(member.Name, content), content.Close()
+			_, _ = s.stream(member.Name, content, nil), content.Close()
 		}
 	}
 	return nil
 }
 
-func (s *fileSearch) stream(member string, r io.Reader) error {
+// stream searches r piece by piece, and shows each piece to see, if there is one.
+func (s *fileSearch) stream(member string, r io.Reader, see func(offset int64, piece []byte)) error {
 	s.budget.R = r
-	for s.buffer.Reset(); ; s.buffer.Next(s.buffer.Len() - fileOverlap) {
+	s.buffer.Reset()
+	for offset := int64(0); ; offset += int64(len(s.buffer.Next(s.buffer.Len() - fileOverlap))) {
 		_, err := io.CopyN(&s.buffer, &s.budget, filePiece)
+		if see != nil {
+			see(offset, s.buffer.Bytes())
+		}
 		for _, sighting := range s.secrets.Find(s.buffer.String()) {
 			s.found(member, sighting)
 		}
@@ -129,7 +162,7 @@ func (s *fileSearch) stream(member string, r io.Reader) error {
 
 // SearchData is SearchFile for a file in memory. It returns each secret once.
 func (s *Secrets) SearchData(data []byte) (found []Sighting, err error) {
-	if !bytes.HasPrefix(data, []byte(gzipMagic)) && !bytes.HasPrefix(data, []byte(zipMagic)) {
+	if !bytes.HasPrefix(data, []byte(gzipMagic)) && !bytes.HasPrefix(data, []byte(zipMagic)) && embeddedStarts(data) == nil {
 		return s.Find(string(data)), nil
 	}
 	err = s.SearchFile(bytes.NewReader(data), int64(len(data)), func(_ string, sighting Sighting) {
