@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -33,8 +34,8 @@ func (p *printed) add(more string) {
 }
 
 // message cuts the text down for good, since many packages may quote one build's.
-func (p *printed) message() string {
-	p.text = []byte(Stable(string(p.text), maxMessage))
+func (p *printed) message(cut func(string, int) string) string {
+	p.text = []byte(cut(string(p.text), maxMessage))
 	return string(p.text)
 }
 
@@ -43,11 +44,16 @@ type goRun struct {
 	builds   map[string]*printed
 	cases    []Case
 	// running counts the tests, in all packages, that have begun and not ended.
-	running, messageBytes int
+	running                    int
+	messageBytes, messageLimit int
+	// cut makes a message of a test's output.
+	cut func(text string, limit int) string
 }
 
 // maxMessageBytes bounds all messages together, since many packages may quote one build's output.
-const maxMessageBytes = 64 << 20
+const maxMessageBytes, usualMessageBytes = 64 << 20, 1 << 20
+
+var errLongMessages = fmt.Errorf("the messages of the cases are longer than the limit of %d MiB in all", maxMessageBytes>>20)
 
 var (
 	goStatuses = map[string]Status{"pass": Passed, "bench": Passed, "fail": Failed, "skip": Skipped}
@@ -68,7 +74,18 @@ func isGoTest(data []byte) bool {
 }
 
 func parseGoTest(data []byte) (*Report, error) {
-	run := goRun{packages: map[string]*goPackage{}, builds: map[string]*printed{}}
+	if r, err := readGoEvents(data, Stable, usualMessageBytes); !errors.Is(err, errLongMessages) {
+		return r, err
+	}
+	// Stable is the slow part, so this many messages are first held to the limit without it.
+	if _, err := readGoEvents(data, Clip, maxMessageBytes); err != nil {
+		return nil, err
+	}
+	return readGoEvents(data, Stable, maxMessageBytes)
+}
+
+func readGoEvents(data []byte, cut func(string, int) string, messageLimit int) (*Report, error) {
+	run := goRun{packages: map[string]*goPackage{}, builds: map[string]*printed{}, cut: cut, messageLimit: messageLimit}
 	number := 0
 	for line := range bytes.Lines(data) {
 		if err := run.checkLimits(); err != nil {
@@ -100,8 +117,8 @@ func (run *goRun) checkLimits() error {
 	switch {
 	case len(run.cases)+run.running > maxCases || len(run.packages)+len(run.builds) > maxCases:
 		return errTooManyCases
-	case run.messageBytes > maxMessageBytes:
-		return fmt.Errorf("the messages of the cases are longer than the limit of %d MiB in all", maxMessageBytes>>20)
+	case run.messageBytes > run.messageLimit:
+		return errLongMessages
 	}
 	return nil
 }
@@ -121,7 +138,7 @@ func (run *goRun) add(event goEvent) {
 	}
 	switch status, ended := goStatuses[event.Action]; {
 	case ended && event.Test == "":
-		run.endPackage(event.Package, status, outputOf(run.builds, event.FailedBuild).message())
+		run.endPackage(event.Package, status, outputOf(run.builds, event.FailedBuild).message(run.cut))
 	case ended:
 		run.endTest(event.Package, event.Test, status, "")
 	case event.Action == "run" && event.Test != "" && pkg.running[event.Test] == nil:
@@ -155,7 +172,7 @@ func (run *goRun) endTest(name, test string, status Status, reason string) {
 	c := Case{Name: cmp.Or(strings.Trim(name+"."+test, "."), "go test"), Status: status}
 	if status != Passed {
 		output := cmp.Or(pkg.running[test], &printed{}).text
-		c.Message = strings.TrimSpace(Stable(reason+"\n"+string(output), maxMessage))
+		c.Message = strings.TrimSpace(run.cut(reason+"\n"+string(output), maxMessage))
 		run.messageBytes += len(c.Message)
 	}
 	pkg.hasFailed = pkg.hasFailed || status == Failed

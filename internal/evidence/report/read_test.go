@@ -34,10 +34,29 @@ func TestBadReports(t *testing.T) {
 	}
 }
 
+// brokenBuild returns the output for packages that each quote one long message.
+func brokenBuild(packages int) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, `{"Action":"build-output","ImportPath":"b","Output":"localhost:1234 %s"}`, strings.Repeat("x", maxMessage))
+	for i := range packages {
+		fmt.Fprintf(&out, "\n"+`{"Action":"fail","Package":"p%d","FailedBuild":"b"}`, i)
+	}
+	return out.String()
+}
+
+func TestManyMessagesAreAllMadeStable(t *testing.T) {
+	const packages = usualMessageBytes/maxMessage + 1
+	r, err := Parse([]byte(brokenBuild(packages)))
+	require.NoError(t, err)
+	require.Equal(t, packages, r.Failed)
+	assert.Contains(t, r.Results[packages-1].Message, "localhost:<port>")
+}
+
 func TestDenseReportsAreRefused(t *testing.T) {
 	for want, text := range map[string]string{
 		"1000000 cases, requests": `{"case_results":[{"findings":[` + strings.Repeat("0,", maxItems) + "0]}]}",
 		"128 levels":              `{"a":` + strings.Repeat("[", 200),
+		"64 MiB":                  brokenBuild(maxMessageBytes/maxMessage + 1),
 		"200000 cases":            `{"Action":"start"}` + strings.Repeat("\nFAIL p [build failed]", maxCases+1),
 	} {
 		_, err := Parse([]byte(text))
