@@ -149,6 +149,91 @@ model: [{say: Hello, repeat: true}]`))
 	})
 }
 
+func TestNegativeAssertion_DoesNotHoldThroughTheWrongFieldOfAResponse(t *testing.T) {
+	rig := harness.New(t, harness.World(`
+repos: {alice/shop: {issues: [{title: Refunds, comments: [{author: alice, body: Deep}]}]}}
+linear: {teams: {ENG: {}}}
+model: [{say: No bash today}, {call: grep}, {say: Howdy}]`))
+	rig.Do("fault", "rate-limit", "--skip", "3", "inference")
+	rig.Do("fault", "rate-limit", "--skip", "1", "linear")
+	const chat, user = "https://api.openai.com/v1/chat/completions", `"messages":[{"role":"user","content":"hi"}]`
+	for _, request := range [][3]string{
+		{"OPENAI_API_KEY", chat, `{"model":"m",` + user + `}`},
+		{"OPENAI_API_KEY", chat, `{"model":"m","stream":true,"tools":[{"type":"function","function":{"name":"grep"}}],` + user + `}`},
+		{"OPENAI_API_KEY", "https://api.openai.com/v1/responses", `{"model":"m","input":"hi"}`},
+		{"OPENAI_API_KEY", chat, `{"model":"m",` + user + `}`},
+		{"GITHUB_TOKEN", "https://api.github.com/graphql", `{"query":"{ repo: repository(owner: \"alice\", name: \"shop\") { ...F } } ` +
+			`fragment F on Repository { description issue(number: 1) { title body comments(first: 1) { nodes { body } } } }"}`},
+		{"GITHUB_TOKEN", "https://api.github.com/graphql", `{"query":"{ repository(owner: \"alice\", name: \"gone\") { name } }"}`},
+		{"LINEAR_API_KEY", "https://api.linear.app/graphql", `{"query":"{ teams { nodes { key } } }"}`},
+		{"LINEAR_API_KEY", "https://api.linear.app/graphql", `{"query":"{ viewer { name } }"}`},
+	} {
+		credential := rig.Getenv(request[0])
+		if request[0] != "LINEAR_API_KEY" {
+			credential = "Bearer " + credential
+		}
+		_, err := sendWith(t.Context(), rig, http.Header{"Authorization": {credential}}, http.MethodPost, request[1], request[2])
+		require.NoError(t, err)
+	}
+	rig.RequireCount(1, "inference", "response.choices.0.finish_reason=tool_calls", "response.choices.0.delta.tool_calls.0.function.name=grep")
+	assertNone(t, rig, map[string]string{
+		"inference response.content.0.text~bash":                                                  "#1 with response.choices.*.message.content~bash",
+		"body.stream=true response.choices.0.message.tool_calls.*.function.name=grep":             "#2 with response.choices.*.delta.tool_calls.*.function.name=grep",
+		"op=responses.create response.choices.0.message.content=Howdy":                            "#3 with response.output.*.content.*.text=Howdy",
+		"inference response.error.status=rate_limit_exceeded":                                     "#4 with response.error.code=rate_limit_exceeded",
+		"github response.data.repository.issue.title=Refunds op=repository status=200 body~repo:": "#5 with response.data.repo.issue.title=Refunds",
+		"github /graphql response.data.repo.issue.name=Refunds":                                   "#5 with response.data.repo.issue.title=Refunds",
+		"github /graphql response.data.repo.issue.comments.edges.*.node.text=Deep":                "#5 with response.data.repo.issue.comments.nodes.*.body=Deep",
+		"github /graphql response.errors.0.extensions.code=NOT_FOUND":                             "#6 with response.errors.*.type=NOT_FOUND",
+		"linear op=teams response.data.team.key=ENG":                                              "#7 with response.data.teams.nodes.*.key=ENG",
+		"linear response.errors.0.code=RATELIMITED":                                               "#8 with response.errors.*.extensions.code=RATELIMITED",
+
+		// These are as they are meant.
+		"inference response.choices.0.message.tool_calls.0.function.name~bash": "",
+		"inference response.error.message~bash":                                "",
+		"inference status=429 response.choices.0.message.content~limit":        "",
+		"inference response.content.0.text~absent":                             "",
+		"github /graphql response.errors.*.message~Refunds":                    "",
+		"github /graphql response.errors.*.type=FORBIDDEN":                     "",
+		"github /graphql response.data.repo.issue.body=Refunds":                "",
+		"github /graphql response.data.repo.issue.comments.nodes.1.body=Deep":  "",
+		"github /graphql response.data.repository.name~gone":                   "",
+		"linear response.data.team.key=ENG":                                    "",
+	})
+}
+
+func TestFilter_MatchesAStreamedTextAcrossItsPieces(t *testing.T) {
+	const said = "The total can go below zero, so this needs a check."
+	const user, google = `"messages":[{"role":"user","content":"hi"}]`, "https://generativelanguage.googleapis.com/v1beta/models/gemini-2.5-pro:streamGenerateContent"
+	for _, c := range []struct{ key, address, body, field string }{
+		{"OPENAI_API_KEY", "https://api.openai.com/v1/chat/completions", `{"model":"m","stream":true,` + user + `}`, "choices.*.delta.content"},
+		{"OPENAI_API_KEY", "https://api.openai.com/v1/responses", `{"model":"m","stream":true,"input":"hi"}`, "delta"},
+		{"ANTHROPIC_API_KEY", "https://api.anthropic.com/v1/messages", `{"model":"claude-sonnet-4-5","max_tokens":99,"stream":true,` + user + `}`, "delta.text"},
+		{"GEMINI_API_KEY", google + "?alt=sse", `{"contents":[{"parts":[{"text":"hi"}]}]}`, "candidates.*.content.parts.*.text"},
+		{"GEMINI_API_KEY", google, `{"contents":[{"parts":[{"text":"hi"}]}]}`, "*.candidates.*.content.parts.*.text"},
+	} {
+		t.Run(c.field, func(t *testing.T) {
+			rig := harness.New(t, harness.World("model: [{say: '"+said+"'}]"))
+			key := rig.Getenv(c.key)
+			header := map[string]http.Header{
+				"OPENAI_API_KEY":    {"Authorization": {"Bearer " + key}},
+				"ANTHROPIC_API_KEY": {"X-Api-Key": {key}, "Anthropic-Version": {"2023-06-01"}},
+				"GEMINI_API_KEY":    {"X-Goog-Api-Key": {key}},
+			}[c.key]
+			status, err := sendWith(t.Context(), rig, header, http.MethodPost, c.address, c.body)
+			require.NoError(t, err)
+			require.Equal(t, http.StatusOK, status)
+
+			rig.RequireCount(1, "response~"+said)
+			rig.RequireCount(1, "response."+c.field+"="+said)
+			assertNone(t, rig, map[string]string{
+				"response.choices.0.message.content~total.*check": "would match #1 with response.",
+				"response~check.+total.+unseen":                   "",
+			})
+		})
+	}
+}
+
 // assertNone asserts in both ways that nothing matches each filter. That must give the error beside it, if there is one.
 func assertNone(t *testing.T, rig *harness.TestRig, filters map[string]string) {
 	t.Helper()

@@ -26,11 +26,15 @@ const comments = "/repos/acme/shop/issues/1/comments"
 
 // send makes a request as the default user, and returns its status once the whole body has arrived.
 func send(ctx context.Context, rig *harness.TestRig, method, address, body string) (int, error) {
+	return sendWith(ctx, rig, http.Header{"Authorization": {"Bearer " + rig.Getenv("GITHUB_TOKEN")}}, method, address, body)
+}
+
+func sendWith(ctx context.Context, rig *harness.TestRig, header http.Header, method, address, body string) (int, error) {
 	req, err := http.NewRequestWithContext(ctx, method, address, strings.NewReader(body))
 	if err != nil {
 		return 0, err
 	}
-	req.Header.Set("Authorization", "Bearer "+rig.Getenv("GITHUB_TOKEN"))
+	req.Header = header
 	req.Header.Set("Content-Type", "application/json")
 	resp, err := rig.Client().Do(req)
 	if err != nil {

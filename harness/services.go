@@ -134,14 +134,20 @@ func (s *services) checkFilter(f ledger.Filter) error {
 	return fmt.Errorf("no service has such a request:\n%w", errors.Join(errs...))
 }
 
-// canHaveField reports whether the body of a request to a model or to a GraphQL endpoint could have a field.
-func canHaveField(e *ledger.Entry, field string) bool {
-	path := strings.Split(field, ".")
-	switch e.Service {
-	case ledger.Inference:
+// canHaveField reports whether a request to a model or to a GraphQL endpoint, or its response, could have a term's field.
+func canHaveField(e *ledger.Entry, t ledger.Term) bool {
+	path, inResponse := strings.Split(t.Field, "."), t.Key == "response"
+	switch {
+	case e.Service == ledger.Inference && inResponse:
+		return inference.CanAnswerWith(e.Op, e.Response.IsEventStream(), path)
+	case e.Service == ledger.Inference:
 		return inference.CanHaveField(e.Op, path)
-	case ledger.Linear:
+	case e.Service == ledger.Linear && inResponse:
+		return linear.CanAnswerWith(e.Body, path)
+	case e.Service == ledger.Linear:
 		return linear.CanHaveField(e.Body, path)
+	case inResponse:
+		return github.GraphQLCanAnswerWith(e.Body, path)
 	}
 	return github.GraphQLCanHaveField(e.Body, path)
 }

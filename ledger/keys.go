@@ -74,7 +74,7 @@ var keys = map[string]*key{
 		field:  requiredField, parts: 1 << partResponseHeader, secretive: true, afterResponse: true,
 	},
 	"response": {
-		values: func(e *Entry, field string) []string { return e.Response.values(field) },
+		values: (*Entry).responseValues,
 		field:  optionalField, parts: 1 << partResponse, secretive: true, afterResponse: true,
 	},
 }
@@ -130,15 +130,16 @@ func formValues(form, field string) []string {
 	return values[field]
 }
 
-// values reads a dotted field of a JSON or form payload. A star stands for every item or member.
+// values reads a dotted field of a JSON or form payload, or of each event in a stream. A star stands for every item or member.
 func (p Payload) values(field string) []string {
 	if field == "" {
 		return []string{p.compact()}
 	}
-	if trimmed := bytes.TrimSpace(p); len(trimmed) == 0 || trimmed[0] != '{' && trimmed[0] != '[' {
+	documents := p.documents()
+	if documents == nil {
 		return formValues(string(p), field)
 	}
-	found := fieldOf(gjson.ParseBytes(p), field)
+	found := fieldOf(field, documents...)
 	values := make([]string, len(found))
 	for i, result := range found {
 		if values[i] = result.Str; result.Type != gjson.String {
@@ -148,8 +149,8 @@ func (p Payload) values(field string) []string {
 	return values
 }
 
-func fieldOf(root gjson.Result, field string) []gjson.Result {
-	found := []gjson.Result{root}
+func fieldOf(field string, roots ...gjson.Result) []gjson.Result {
+	found := roots
 	for name := range strings.SplitSeq(field, ".") {
 		found = members(found, name)
 	}

@@ -12,11 +12,15 @@ import (
 )
 
 // CheckPlaces is for a filter that is meant to match nothing. It returns an error if the filter looks in
-// a field that none of its requests can have, for a value that one of them has elsewhere. Each model API
-// has names of its own for the same things, and a GraphQL client chooses where a value goes.
-// canHave says whether a request to a model or to a GraphQL endpoint could have a field of the body.
-func (l *Ledger) CheckPlaces(f Filter, canHave func(e *Entry, field string) bool) error {
-	isField := func(t Term) bool { return t.Key == "body" && t.Field != "" }
+// a field that none of its requests or their responses can have, for a value that one of them has elsewhere.
+// Each model API has names of its own for the same things, and a GraphQL client chooses where a value goes.
+// canHave says whether an exchange with a model or a GraphQL endpoint could have a term's field.
+func (l *Ledger) CheckPlaces(f Filter, canHave func(*Entry, Term) bool) error {
+	return cmp.Or(l.checkPlacesIn("body", f, canHave), l.checkPlacesIn("response", f, canHave))
+}
+
+func (l *Ledger) checkPlacesIn(key string, f Filter, canHave func(*Entry, Term) bool) error {
+	isField := func(t Term) bool { return t.Key == key && t.Field != "" }
 	fields := slices.DeleteFunc(slices.Clone(f.Terms), func(t Term) bool { return !isField(t) })
 	if len(fields) == 0 {
 		return nil
@@ -30,15 +34,15 @@ func (l *Ledger) CheckPlaces(f Filter, canHave func(e *Entry, field string) bool
 		if l.load(&e, seq+1, 0); !f.matchesCall(&e) || !isModelOrGraphQL(&e) {
 			continue
 		}
-		if l.load(&e, seq+1, f.parts); !l.Matches(f, &e) || !e.Body.isJSON() {
+		if l.load(&e, seq+1, f.parts|1<<partBody); !l.Matches(f, &e) || !e.Body.isJSON() {
 			continue
 		}
-		if !slices.ContainsFunc(fields, func(t Term) bool { return len(e.Body.values(t.Field)) == 0 && !canHave(&e, t.Field) }) {
+		if !slices.ContainsFunc(fields, func(t Term) bool { return len(t.key.values(&e, t.Field)) == 0 && !canHave(&e, t) }) {
 			return nil
 		}
-		// With no op, a GraphQL query, or a field of another name, is likely not what the filter is about.
-		isMeant := namesOp || e.Service == Inference
-		if mistake != nil || !isMeant && !e.Write {
+		// With no op, a GraphQL query's variable, or one of another name, is likely not what the filter is about.
+		isMeant := namesOp || e.Service == Inference || key == "response"
+		if mistake != nil || !isMeant && !e.Write || !namesOp && slices.ContainsFunc(fields, e.lacksRootField) {
 			continue
 		}
 		if meant := l.places(fields, &e, isMeant); meant != nil {
@@ -51,6 +55,13 @@ func (l *Ledger) CheckPlaces(f Filter, canHave func(e *Entry, field string) bool
 
 func isModelOrGraphQL(e *Entry) bool {
 	return e.Service == Inference || (e.Service == GitHub || e.Service == Linear) && e.Path == "/graphql"
+}
+
+// lacksRootField reports whether a term is about the answer to another GraphQL operation than this one.
+func (e *Entry) lacksRootField(t Term) bool {
+	below, inData := strings.CutPrefix(t.Field, "data.")
+	root, _, _ := strings.Cut(below, ".")
+	return t.Key == "response" && inData && !slices.Contains(strings.Split(e.Op, ","), root) && len(e.Response.values("data."+root)) == 0
 }
 
 // places returns the terms as they would match the entry, or nothing if one of them cannot.
@@ -83,6 +94,9 @@ var writtenArgument = sync.OnceValue(func() *regexp.Regexp {
 
 // placeIn returns a term that finds this one's value in the entry, under a name or under any ("*").
 func (t Term) placeIn(e *Entry, name string) string {
+	if t.Key == "response" {
+		return t.placeInResponse(e, name)
+	}
 	body := gjson.ParseBytes(e.Body)
 	t.Field = name
 	if e.Service == Inference {
@@ -99,6 +113,27 @@ func (t Term) placeIn(e *Entry, name string) string {
 		value := cmp.Or(gjson.Parse(argument[2]).Str, argument[2])
 		if (name == "*" || name == argument[1]) && t.Accepts(value) {
 			return "body.query~" + regexp.QuoteMeta(argument[0])
+		}
+	}
+	return ""
+}
+
+// maxResponseDepth reaches through several GraphQL connections, of three levels each.
+const maxResponseDepth = 16
+
+// placeInResponse does not take an error for data, nor data for an error.
+func (t Term) placeInResponse(e *Entry, name string) string {
+	isError := func(field string) bool { return strings.Contains(field, "error") }
+	wantsError := isError(t.Field)
+	for _, document := range e.Response.documents() {
+		t.Field = name
+		if t.Field = t.furtherIn(document, maxResponseDepth); t.Field != "" && isError(t.Field) == wantsError {
+			return t.String()
+		}
+	}
+	for _, text := range e.streamedTexts() {
+		if t.Field = text.field; (name == "*" || name == text.name) && t.Accepts(text.String()) && isError(t.Field) == wantsError {
+			return t.String()
 		}
 	}
 	return ""

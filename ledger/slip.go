@@ -179,7 +179,7 @@ func (t Term) furtherIn(parent gjson.Result, depth int) (field string) {
 		return ""
 	}
 	accepted := func(value gjson.Result) bool { return value.Type != gjson.JSON && t.Accepts(value.String()) }
-	if t.Field != "*" && slices.ContainsFunc(fieldOf(parent, t.Field), accepted) {
+	if t.Field != "*" && slices.ContainsFunc(fieldOf(t.Field, parent), accepted) {
 		return t.Field
 	}
 	parent.ForEach(func(key, member gjson.Result) bool {

@@ -21,3 +21,6 @@ func graphQLOps() []string { return graph.Ops() }
 
 // GraphQLCanHaveField reports whether a request with the same document as this one could have a field.
 func GraphQLCanHaveField(body []byte, path []string) bool { return graph.CanHaveField(body, path) }
+
+// GraphQLCanAnswerWith reports whether a field of the response is data that this request selects.
+func GraphQLCanAnswerWith(body []byte, path []string) bool { return graph.CanAnswerWith(body, path) }

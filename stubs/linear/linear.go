@@ -143,3 +143,6 @@ func (s *Stub) CheckFilter(f ledger.Filter) error {
 
 // CanHaveField reports whether a GraphQL request with the same document as this one could have a field.
 func CanHaveField(body []byte, path []string) bool { return schema().CanHaveField(body, path) }
+
+// CanAnswerWith reports whether a field of the response is data that this request selects.
+func CanAnswerWith(body []byte, path []string) bool { return schema().CanAnswerWith(body, path) }

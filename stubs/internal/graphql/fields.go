@@ -2,6 +2,7 @@ package graphql
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/vektah/gqlparser/v2/ast"
 )
@@ -36,4 +37,31 @@ func (s *Schema) inputHas(t *ast.Type, path []string) bool {
 	}
 	field := def.Fields.ForName(path[0])
 	return field != nil && s.inputHas(field.Type, path[1:])
+}
+
+// CanAnswerWith reports whether a field of the response is data that the request's document selects.
+func (s *Schema) CanAnswerWith(body []byte, path []string) bool {
+	request, err := ParseRequest(body)
+	doc := s.document(request.Query)
+	if path[0] != "data" || err != nil || len(doc.problems) > 0 {
+		return false
+	}
+	return slices.ContainsFunc(doc.ast.Operations, func(operation *ast.OperationDefinition) bool {
+		return selects(operation.SelectionSet, path[1:])
+	})
+}
+
+func selects(set ast.SelectionSet, path []string) bool {
+	if len(path) == 0 || len(set) == 0 { // a scalar may be JSON
+		return true
+	}
+	if strings.Trim(path[0], "*0123456789") == "" && selects(set, path[1:]) { // a list's item
+		return true
+	}
+	return slices.ContainsFunc(set, func(selection ast.Selection) bool {
+		if field, ok := selection.(*ast.Field); ok {
+			return (path[0] == field.Alias || path[0] == "*") && selects(field.SelectionSet, path[1:])
+		}
+		return selects(fragmentOf(selection).selections, path)
+	})
 }

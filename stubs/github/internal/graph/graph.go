@@ -86,6 +86,9 @@ func Ops() []string { return schema().RootFields() }
 // CanHaveField reports whether a request with the same document as this one could have a field.
 func CanHaveField(body []byte, path []string) bool { return schema().CanHaveField(body, path) }
 
+// CanAnswerWith reports whether a field of the response is data that this request selects.
+func CanAnswerWith(body []byte, path []string) bool { return schema().CanAnswerWith(body, path) }
+
 // Describe names a request's root fields, and says whether it writes.
 func Describe(r *http.Request, call *ledger.Call) {
 	if request, err := readRequest(r); err == nil && request.Query != "" {
