@@ -166,25 +166,31 @@ func TestCompressedBodiesAreSearched(t *testing.T) {
 	}
 }
 
-func TestArchivesInBase64AreSearched(t *testing.T) {
+func TestArchivesInsideABodyAreSearched(t *testing.T) {
 	// The numbers make the base64 long enough to have every character.
 	text := fmt.Sprint(rand.New(rand.NewPCG(1, 2)).Perm(500)) + strings.Repeat(leakValue, 9)
 	gzipped := packed(t, gzip.NewWriter, text)
 	encoded, clean := inBase64(gzipped), inBase64(packed(t, gzip.NewWriter, "clean"))
 	wrapped := regexp.MustCompile(`.{76}`).ReplaceAllString(encoded, "$0\r\n  ")
+	inThrees := func(data string) string { return data + "\x00\x00"[:(3-len(data)%3)%3] } // its base64 has no padding
 	const leak = "<s> is in the body"
 	for name, c := range map[string]struct{ body, want string }{
-		"in JSON":         {`{"sarif":"` + encoded + `"}`, leak},
-		"escaped":         {strings.NewReplacer("/", `\/`, "+", `\u002B`).Replace(encoded), leak},
-		"wrapped":         {"log: |\n  " + wrapped + "\nnext: 1", leak},
-		"wrapped in JSON": {fmt.Sprintf(`{"body":%q}`, "Log:\n"+wrapped), leak},
-		"in a form":       {"a=b&log=" + url.QueryEscape(encoded), leak},
-		"URL-safe":        {base64.RawURLEncoding.EncodeToString([]byte(gzipped)) + " and so on", leak},
-		"the second":      {strings.TrimRight(clean, "=") + "\n" + encoded, leak},
-		"zip":             {`{"content":"` + inBase64(zipped(t, text)) + `"}`, leak},
-		"bomb":            {inBase64(strings.Repeat(packed(t, gzip.NewWriter, strings.Repeat("\x00", 1<<20)), 90)), "100 times its size"},
-		"clean":           {clean + " " + inBase64(zipped(t, "clean")), ""},
-		"no archive":      {"H4sI and UEsDB, then H4sI", ""},
+		"in JSON":           {`{"sarif":"` + encoded + `"}`, leak},
+		"escaped":           {strings.NewReplacer("/", `\/`, "+", `\u002B`).Replace(encoded), leak},
+		"wrapped":           {"log: |\n  " + wrapped + "\nnext: 1", leak},
+		"wrapped in JSON":   {fmt.Sprintf(`{"body":%q}`, "Log:\n"+wrapped), leak},
+		"in a form":         {"a=b&log=" + url.QueryEscape(encoded), leak},
+		"URL-safe":          {base64.RawURLEncoding.EncodeToString([]byte(gzipped)) + " and so on", leak},
+		"the second":        {strings.TrimRight(clean, "=") + "\n" + encoded, leak},
+		"in HTML":           {strings.ReplaceAll(encoded, "+", "&#43;"), leak},
+		"uploaded":          {"--b\r\n\r\n" + packed(t, gzip.NewWriter, "clean") + "\n" + gzipped + "\r\n--b--", leak},
+		"uploaded zip":      {"--b\r\n\r\n" + zipped(t, text) + strings.Repeat("\x00", 1<<17) + zipped(t, "clean"), leak},
+		"first of two zips": {inBase64(inThrees(zipped(t, text))) + "\n" + inBase64(zipped(t, "clean")), leak},
+		"many clean":        {strings.Repeat(strings.TrimRight(clean, "=")+"\n", 5000) + strings.Repeat(inBase64(inThrees(packed(t, gzip.NewWriter, "clean")))+"\n", 5000), ""},
+		"zip":               {`{"content":"` + inBase64(zipped(t, text)) + `"}`, leak},
+		"bomb":              {inBase64(strings.Repeat(packed(t, gzip.NewWriter, strings.Repeat("\x00", 1<<20)), 90)), "100 times its size"},
+		"clean":             {clean + " " + inBase64(zipped(t, "clean")), ""},
+		"no archive":        {"H4sI and UEsDB, then H4sI", ""},
 	} {
 		r := rigWithSecret(t, ledger.GitHub, "s")
 		r.ledger.Add(ledger.Entry{Call: ledger.Call{Service: ledger.GitHub}, Body: ledger.Payload(c.body)})

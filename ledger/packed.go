@@ -2,11 +2,13 @@ package ledger
 
 import (
 	"archive/zip"
+	"bufio"
 	"bytes"
 	"cmp"
 	"compress/flate"
 	"compress/gzip"
 	"compress/zlib"
+	"encoding/binary"
 	"errors"
 	"io"
 	"net/http"
@@ -24,8 +26,6 @@ const (
 	maxDecoded = 32 << 20
 	// An archive may unpack to this many times its size, plus the allowance. That bounds the time that a bomb takes.
 	maxInflation, inflationAllowance = 100, 64 << 20
-
-	gzipMagic, zipMagic = "\x1f\x8b", "PK\x03\x04"
 )
 
 var (
@@ -66,19 +66,17 @@ func decodeBody(header http.Header, body []byte) (decoded []byte, opaque bool) {
 	return body, false
 }
 
-// SearchFile calls found for the secrets in a file and, if it is a gzip or zip archive or holds some in base64, for those
-// in what they unpack to, one level deep. The member is "" unless an archive names it. A secret may be reported twice.
+// SearchFile calls found for the secrets in a file, and for those in the gzip and zip archives that it is or holds,
+// one level deep. The member is "" unless an archive names it. A secret may be reported twice.
 func (s *Secrets) SearchFile(file io.ReaderAt, size int64, found func(member string, s Sighting)) error {
 	search := fileSearch{secrets: s, found: found, budget: io.LimitedReader{N: inflationAllowance + (maxInflation+1)*size}}
-	var starts []int64
+	var marks []mark
 	err := search.stream("", io.NewSectionReader(file, 0, size), func(offset int64, piece []byte) {
-		for _, at := range embeddedStarts(piece) {
-			starts = append(starts, offset+int64(at))
-		}
+		marks = append(marks, findMarks(piece, offset, allMarks)...)
 	})
-	if err := cmp.Or(err, search.unpack(file, size), search.embedded(file, size, starts)); err != nil {
+	if err := cmp.Or(err, search.unpack(file, size, marks)); err != nil {
 		return err
-	} else if search.budget.N <= 0 {
+	} else if search.budget.N == 0 {
 		return errInflated
 	}
 	return nil
@@ -89,40 +87,39 @@ type fileSearch struct {
 	found   func(member string, s Sighting)
 	budget  io.LimitedReader
 	buffer  bytes.Buffer
+	gzip    gzip.Reader
 }
 
-// unpack searches what an archive holds. What is damaged can be read by nobody, and so is searched as far as it can be.
-func (s *fileSearch) unpack(file io.ReaderAt, size int64) error {
-	var magic [4]byte
-	_, _ = file.ReadAt(magic[:], 0)
-	if string(magic[:]) == zipMagic {
-		return s.zip(file, size)
-	} else if string(magic[:2]) == gzipMagic {
-		if unpacked, err := gzip.NewReader(io.NewSectionReader(file, 0, size)); err == nil {
-			_ = s.stream("", unpacked, nil)
-		}
-	}
-	return nil
-}
-
-// embedded searches the archives in base64 that start at these offsets.
-func (s *fileSearch) embedded(file io.ReaderAt, size int64, starts []int64) error {
+// unpack searches the archives at the marks. What is damaged can be read by nobody, and so is searched as far as it can be.
+func (s *fileSearch) unpack(file io.ReaderAt, size int64, marks []mark) (err error) {
+	// A gzip reader that looks for a further stream takes this much of what follows.
+	const gzipHeader = 10
+	r := bufio.NewReader(nil)
 	var done int64
-	for _, start := range starts {
-		if start < done || s.budget.N <= 0 {
+	for _, m := range marks {
+		if m.at < done || s.budget.N == 0 || err != nil {
 			continue
 		}
-		data, length := readBase64(io.NewSectionReader(file, start, size-start))
-		s.budget.N -= length
-		// Each member of a zip file starts like one. After a gzip file, another may follow on the next line.
-		if done = start + 1; bytes.HasPrefix(data, []byte(zipMagic)) {
-			done = start + length
+		rest := io.NewSectionReader(file, m.at, size-m.at)
+		r.Reset(rest)
+		var overrun int64
+		switch m.kind {
+		case zipEnd:
+			var record [22]byte // its last two bytes give the length of a comment
+			_, _ = io.ReadFull(r, record[:])
+			err = s.zip(file, min(size, m.at+int64(len(record))+int64(binary.LittleEndian.Uint16(record[20:]))))
+		case gzipStart:
+			if overrun = gzipHeader; s.gzip.Reset(r) == nil {
+				_ = s.stream("", &s.gzip, nil)
+			}
+		default:
+			data := readBase64(r)
+			err = s.unpack(bytes.NewReader(data), int64(len(data)), findMarks(data, 0, rawMarks))
 		}
-		if err := s.unpack(bytes.NewReader(data), int64(len(data))); err != nil {
-			return err
-		}
+		read, _ := rest.Seek(0, io.SeekCurrent)
+		done = m.at + max(1, read-int64(r.Buffered())-overrun)
 	}
-	return nil
+	return err
 }
 
 func (s *fileSearch) zip(file io.ReaderAt, size int64) error {
@@ -162,7 +159,7 @@ func (s *fileSearch) stream(member string, r io.Reader, see func(offset int64, p
 
 // SearchData is SearchFile for a file in memory. It returns each secret once.
 func (s *Secrets) SearchData(data []byte) (found []Sighting, err error) {
-	if !bytes.HasPrefix(data, []byte(gzipMagic)) && !bytes.HasPrefix(data, []byte(zipMagic)) && embeddedStarts(data) == nil {
+	if findMarks(data, 0, allMarks) == nil {
 		return s.Find(string(data)), nil
 	}
 	err = s.SearchFile(bytes.NewReader(data), int64(len(data)), func(_ string, sighting Sighting) {

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/pem"
+	"html"
 	"strings"
 )
 
@@ -93,12 +94,12 @@ func inBase64(secret Secret, data []byte) (all [3]spelling) {
 	return all
 }
 
-// fold appends text to out with the differences taken away that encoders make: percent and JSON
+// fold appends text to out with the differences taken away that encoders make: percent, JSON and HTML
 // escapes are undone, white space goes, letters are lower case, and URL-safe base64 is standard.
 func fold(out []byte, text string) []byte {
 	for at := 0; at < len(text); {
 		c, size := text[at], 1
-		if c == '%' || c == '\\' {
+		if startsEscape(c) {
 			c, size = unescape(text[at:])
 		}
 		if at += size; folded[c] != 0 {
@@ -121,8 +122,13 @@ var folded = func() (table [256]byte) {
 	return table
 }()
 
+func startsEscape(c byte) bool { return c == '%' || c == '\\' || c == '&' }
+
 // unescape reads the byte that text starts with, through any number of layers of escaping.
 func unescape(text string) (c byte, size int) {
+	if text[0] == '&' {
+		return unescapeHTML(text)
+	}
 	if text[0] == '%' {
 		at := 1
 		for strings.HasPrefix(text[at:], "25") && isHexPair(text[at+2:]) {
@@ -142,6 +148,17 @@ func unescape(text string) (c byte, size int) {
 		return '\n', slashes + 1
 	}
 	return 0, slashes
+}
+
+// unescapeHTML reads a numeric reference, such as the &#43; that templates write for the plus of base64.
+func unescapeHTML(text string) (c byte, size int) {
+	const longest = len("&#x002b;")
+	if end := strings.IndexByte(text[:min(len(text), longest)], ';'); end > 0 && text[1] == '#' {
+		if char := html.UnescapeString(text[:end+1]); len(char) == 1 {
+			return char[0], end + 1
+		}
+	}
+	return '&', 1
 }
 
 const hexDigits = "0123456789abcdef"
@@ -165,7 +182,7 @@ type unfolder struct {
 func (u *unfolder) span(index int) (start, end int) {
 	for u.at < len(u.text) {
 		c, size := u.text[u.at], 1
-		if c == '%' || c == '\\' {
+		if startsEscape(c) {
 			c, size = unescape(u.text[u.at:])
 		}
 		if folded[c] != 0 {
