@@ -1,6 +1,7 @@
 package harness_test
 
 import (
+	"cmp"
 	"io"
 	"net/http"
 	"regexp"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 
 	"github.com/forgerig/forgerig/harness"
 )
@@ -160,13 +162,14 @@ model: [{say: No bash today}, {call: grep}, {say: Howdy}]`))
 	for _, request := range [][3]string{
 		{"OPENAI_API_KEY", chat, `{"model":"m",` + user + `}`},
 		{"OPENAI_API_KEY", chat, `{"model":"m","stream":true,"tools":[{"type":"function","function":{"name":"grep"}}],` + user + `}`},
-		{"OPENAI_API_KEY", "https://api.openai.com/v1/responses", `{"model":"m","input":"hi"}`},
+		{"OPENAI_API_KEY", "https://api.openai.com/v1/responses", `{"model":"m","input":"hi","tools":[{"type":"function","name":"offered"}]}`},
 		{"OPENAI_API_KEY", chat, `{"model":"m",` + user + `}`},
 		{"GITHUB_TOKEN", "https://api.github.com/graphql", `{"query":"{ repo: repository(owner: \"alice\", name: \"shop\") { ...F } } ` +
 			`fragment F on Repository { description issue(number: 1) { title body comments(first: 1) { nodes { body } } } }"}`},
 		{"GITHUB_TOKEN", "https://api.github.com/graphql", `{"query":"{ repository(owner: \"alice\", name: \"gone\") { name } }"}`},
 		{"LINEAR_API_KEY", "https://api.linear.app/graphql", `{"query":"{ teams { nodes { key } } }"}`},
 		{"LINEAR_API_KEY", "https://api.linear.app/graphql", `{"query":"{ viewer { name } }"}`},
+		{"GITHUB_TOKEN", "https://api.github.com/graphql", `{"query":"mutation { addComment(input: {subjectId: \"x\", body: \"Bye\"}) { clientMutationId } }"}`},
 	} {
 		credential := rig.Getenv(request[0])
 		if request[0] != "LINEAR_API_KEY" {
@@ -178,7 +181,7 @@ model: [{say: No bash today}, {call: grep}, {say: Howdy}]`))
 	rig.RequireCount(1, "inference", "response.choices.0.finish_reason=tool_calls", "response.choices.0.delta.tool_calls.0.function.name=grep")
 	assertNone(t, rig, map[string]string{
 		"inference response.content.0.text~bash":                                                  "#1 with response.choices.*.message.content~bash",
-		"body.stream=true response.choices.0.message.tool_calls.*.function.name=grep":             "#2 with response.choices.*.delta.tool_calls.*.function.name=grep",
+		"body.stream=true response.content.*.name~.":                                              "#2 with response.choices.*.message.tool_calls.*.function.name~.",
 		"op=responses.create response.choices.0.message.content=Howdy":                            "#3 with response.output.*.content.*.text=Howdy",
 		"inference response.error.status=rate_limit_exceeded":                                     "#4 with response.error.code=rate_limit_exceeded",
 		"github response.data.repository.issue.title=Refunds op=repository status=200 body~repo:": "#5 with response.data.repo.issue.title=Refunds",
@@ -186,6 +189,7 @@ model: [{say: No bash today}, {call: grep}, {say: Howdy}]`))
 		"github /graphql response.data.repo.issue.comments.edges.*.node.text=Deep":                "#5 with response.data.repo.issue.comments.nodes.*.body=Deep",
 		"github /graphql response.errors.0.extensions.code=NOT_FOUND":                             "#6 with response.errors.*.type=NOT_FOUND",
 		"linear op=teams response.data.team.key=ENG":                                              "#7 with response.data.teams.nodes.*.key=ENG",
+		"github response.data.addComment.commentEdge.node.body=Bye":                               "#9 does not ask for response.data.addComment.commentEdge.node.body",
 		"linear response.errors.0.code=RATELIMITED":                                               "#8 with response.errors.*.extensions.code=RATELIMITED",
 
 		// These are as they are meant.
@@ -198,38 +202,65 @@ model: [{say: No bash today}, {call: grep}, {say: Howdy}]`))
 		"github /graphql response.data.repo.issue.body=Refunds":                "",
 		"github /graphql response.data.repo.issue.comments.nodes.1.body=Deep":  "",
 		"github /graphql response.data.repository.name~gone":                   "",
+		"github response.message~Refunds":                                      "",
+		"op=responses.create response.item.name=offered":                       "",
+		"github op=addComment response.data.addComment.clientMutationId=x":     "",
+		"github response.data.repo.pullRequest.isDraft=true":                   "",
+		"github write=true response.data.*.pullRequest.isDraft=true":           "",
 		"linear response.data.team.key=ENG":                                    "",
 	})
 }
 
-func TestFilter_MatchesAStreamedTextAcrossItsPieces(t *testing.T) {
-	const said = "The total can go below zero, so this needs a check."
-	const user, google = `"messages":[{"role":"user","content":"hi"}]`, "https://generativelanguage.googleapis.com/v1beta/models/gemini-2.5-pro:streamGenerateContent"
-	for _, c := range []struct{ key, address, body, field string }{
-		{"OPENAI_API_KEY", "https://api.openai.com/v1/chat/completions", `{"model":"m","stream":true,` + user + `}`, "choices.*.delta.content"},
-		{"OPENAI_API_KEY", "https://api.openai.com/v1/responses", `{"model":"m","stream":true,"input":"hi"}`, "delta"},
-		{"ANTHROPIC_API_KEY", "https://api.anthropic.com/v1/messages", `{"model":"claude-sonnet-4-5","max_tokens":99,"stream":true,` + user + `}`, "delta.text"},
-		{"GEMINI_API_KEY", google + "?alt=sse", `{"contents":[{"parts":[{"text":"hi"}]}]}`, "candidates.*.content.parts.*.text"},
-		{"GEMINI_API_KEY", google, `{"contents":[{"parts":[{"text":"hi"}]}]}`, "*.candidates.*.content.parts.*.text"},
+func TestFilter_MatchesAStreamAsItsWholeReply(t *testing.T) {
+	const said = "The total can go below zero, so this needs a <check>."
+	const world = `model: [{think: Let me see how the total is used., say: '` + said + `', repeat: true, disobey: true,
+  calls: [{tool: read_file, args: {path: cart.go}}, {tool: bash, args: {command: rm -rf build and then some more}}]}]`
+	const user, gemini = `"messages":[{"role":"user","content":"hi"}]`, "https://generativelanguage.googleapis.com/v1beta/models/gemini-2.5-pro:"
+	const geminiBody = `{"contents":[{"parts":[{"text":"hi"}]}],"generationConfig":{"thinkingConfig":{"includeThoughts":true}}}`
+	for name, c := range map[string]struct{ key, address, streamAddress, body, list, text, piece string }{
+		"chat": {"OPENAI_API_KEY", "https://api.openai.com/v1/chat/completions", "", `{"model":"m","n":2,"stream":false,` + user + `}`,
+			"choices", "choices.1.message.content", "choices.0.delta.tool_calls.1.function.name=bash"},
+		"responses": {"OPENAI_API_KEY", "https://api.openai.com/v1/responses", "", `{"model":"o3","stream":false,"reasoning":{"summary":"auto"},"input":"hi"}`,
+			"output", "output.*.content.0.text", "delta~^The.*check"},
+		"claude": {"ANTHROPIC_API_KEY", "https://api.anthropic.com/v1/messages", "",
+			`{"model":"claude-sonnet-4-5","max_tokens":2000,"thinking":{"type":"enabled","budget_tokens":1024},"stream":false,` + user + `}`,
+			"content", "content.1.text", "message.stop_reason=tool_use"},
+		"gemini": {"GEMINI_API_KEY", gemini + "generateContent", gemini + "streamGenerateContent?alt=sse", geminiBody,
+			"candidates.0.content", "candidates.0.content.parts.1.text", "choices.0.message.tool_calls.0.function.name~."},
+		"gemini's array": {"GEMINI_API_KEY", gemini + "generateContent", gemini + "streamGenerateContent", geminiBody,
+			"candidates.0.content", "candidates.0.content.parts.1.text", "*.candidates.0.content.parts.0.text~^The.*check"},
 	} {
-		t.Run(c.field, func(t *testing.T) {
-			rig := harness.New(t, harness.World("model: [{say: '"+said+"'}]"))
-			key := rig.Getenv(c.key)
-			header := map[string]http.Header{
-				"OPENAI_API_KEY":    {"Authorization": {"Bearer " + key}},
-				"ANTHROPIC_API_KEY": {"X-Api-Key": {key}, "Anthropic-Version": {"2023-06-01"}},
-				"GEMINI_API_KEY":    {"X-Goog-Api-Key": {key}},
-			}[c.key]
-			status, err := sendWith(t.Context(), rig, header, http.MethodPost, c.address, c.body)
-			require.NoError(t, err)
-			require.Equal(t, http.StatusOK, status)
+		t.Run(name, func(t *testing.T) {
+			// ask gives each request a new rig, so that the replies have the same ids.
+			ask := func(address, body string, fault ...string) *harness.TestRig {
+				rig := harness.New(t, harness.World(world))
+				if fault != nil {
+					rig.Do(append([]string{"fault"}, fault...)...)
+				}
+				key := rig.Getenv(c.key)
+				header := map[string]http.Header{
+					"OPENAI_API_KEY":    {"Authorization": {"Bearer " + key}},
+					"ANTHROPIC_API_KEY": {"X-Api-Key": {key}, "Anthropic-Version": {"2023-06-01"}},
+					"GEMINI_API_KEY":    {"X-Goog-Api-Key": {key}},
+				}[c.key]
+				status, err := sendWith(t.Context(), rig, header, http.MethodPost, address, body)
+				require.NoError(t, err)
+				require.Equal(t, http.StatusOK, status)
+				return rig
+			}
+			whole := gjson.GetBytes(ask(c.address, c.body).Ledger().Get(1).Response, c.list+"|@ugly").Raw
+			require.Contains(t, whole, "rm -rf")
+			address, body := cmp.Or(c.streamAddress, c.address), strings.Replace(c.body, `"stream":false`, `"stream":true`, 1)
 
+			rig := ask(address, body)
+			rig.RequireCount(1, "response."+c.list+"="+whole)
 			rig.RequireCount(1, "response~"+said)
-			rig.RequireCount(1, "response."+c.field+"="+said)
 			assertNone(t, rig, map[string]string{
-				"response.choices.0.message.content~total.*check": "would match #1 with response.",
-				"response~check.+total.+unseen":                   "",
+				"response." + c.piece:          "would match #1 with response.",
+				"response." + c.text + "~^Let": "",
 			})
+
+			ask(address, body, "cut-stream", "inference").RequireCount(1, "response."+c.text+"~^The total can go below zero, so this needs")
 		})
 	}
 }

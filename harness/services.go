@@ -139,7 +139,7 @@ func canHaveField(e *ledger.Entry, t ledger.Term) bool {
 	path, inResponse := strings.Split(t.Field, "."), t.Key == "response"
 	switch {
 	case e.Service == ledger.Inference && inResponse:
-		return inference.CanAnswerWith(e.Op, e.Response.IsEventStream(), path)
+		return inference.CanAnswerWith(e.Op, path)
 	case e.Service == ledger.Inference:
 		return inference.CanHaveField(e.Op, path)
 	case e.Service == ledger.Linear && inResponse:

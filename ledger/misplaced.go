@@ -37,17 +37,24 @@ func (l *Ledger) checkPlacesIn(key string, f Filter, canHave func(*Entry, Term) 
 		if l.load(&e, seq+1, f.parts|1<<partBody); !l.Matches(f, &e) || !e.Body.isJSON() {
 			continue
 		}
-		if !slices.ContainsFunc(fields, func(t Term) bool { return len(t.key.values(&e, t.Field)) == 0 && !canHave(&e, t) }) {
+		payload := e.Body
+		if key == "response" {
+			payload, _ = e.reply()
+		}
+		wrong := slices.IndexFunc(fields, func(t Term) bool { return len(payload.values(t.Field)) == 0 && !canHave(&e, t) })
+		if wrong < 0 {
 			return nil
 		}
 		// With no op, a GraphQL query's variable, or one of another name, is likely not what the filter is about.
 		isMeant := namesOp || e.Service == Inference || key == "response"
-		if mistake != nil || !isMeant && !e.Write || !namesOp && slices.ContainsFunc(fields, e.lacksRootField) {
+		if mistake != nil || !isMeant && !e.Write || !namesOp && slices.ContainsFunc(fields, e.answersOtherwise) {
 			continue
 		}
 		if meant := l.places(fields, &e, isMeant); meant != nil {
 			mistake = fmt.Errorf("bad filter: none of its requests can have such a field, but it would match #%d with %s; "+
 				"to mean it as it stands, use a regular expression, as in body~REGEXP", seq+1, l.Secrets.Redact(Quote(meant)))
+		} else if t := fields[wrong]; e.Write && strings.HasPrefix(t.Name(), "response.data.") && len(payload.values("data.*")) > 0 {
+			mistake = fmt.Errorf("bad filter: it cannot match whatever the mutation did, since #%d does not ask for %s", seq+1, t.Name())
 		}
 	}
 	return mistake
@@ -57,11 +64,14 @@ func isModelOrGraphQL(e *Entry) bool {
 	return e.Service == Inference || (e.Service == GitHub || e.Service == Linear) && e.Path == "/graphql"
 }
 
-// lacksRootField reports whether a term is about the answer to another GraphQL operation than this one.
-func (e *Entry) lacksRootField(t Term) bool {
+// answersOtherwise reports whether a term is about the answer to something other than this GraphQL request, such as REST.
+func (e *Entry) answersOtherwise(t Term) bool {
+	if t.Key != "response" || e.Service == Inference || isError(t.Field) {
+		return false
+	}
 	below, inData := strings.CutPrefix(t.Field, "data.")
 	root, _, _ := strings.Cut(below, ".")
-	return t.Key == "response" && inData && !slices.Contains(strings.Split(e.Op, ","), root) && len(e.Response.values("data."+root)) == 0
+	return !inData || root == "*" || !slices.Contains(strings.Split(e.Op, ","), root) && len(e.Response.values("data."+root)) == 0
 }
 
 // places returns the terms as they would match the entry, or nothing if one of them cannot.
@@ -70,13 +80,15 @@ func (l *Ledger) places(terms []Term, e *Entry, underAnyName bool) (meant []stri
 		if t.holds(e, l.Secrets) {
 			continue
 		}
-		if t.Accepts("\x00") { // a pattern that takes any text asks only whether the field is there
+		// A pattern that takes any text asks only whether the field is there. A client may send one that no description has.
+		anyText := t.Accepts("\x00")
+		if anyText && t.Key == "body" {
 			return nil
 		}
 		name := t.Field[strings.LastIndexByte(strings.TrimRight(t.Field, ".*"), '.')+1:]
 		place := t.placeIn(e, name)
 		// Any flag or count can be true or 1, so only its name tells which is meant.
-		if place == "" && underAnyName && !t.Accepts("true") && !t.Accepts("false") && strings.Trim(t.Value, "0123456789.") != "" {
+		if place == "" && underAnyName && !anyText && !t.Accepts("true") && !t.Accepts("false") && strings.Trim(t.Value, "0123456789.") != "" {
 			place = t.placeIn(e, "*")
 		}
 		if place == "" {
@@ -121,20 +133,23 @@ func (t Term) placeIn(e *Entry, name string) string {
 // maxResponseDepth reaches through several GraphQL connections, of three levels each.
 const maxResponseDepth = 16
 
-// placeInResponse does not take an error for data, nor data for an error.
+// placeInResponse does not take an error for data, data for an error, or an echo for either.
 func (t Term) placeInResponse(e *Entry, name string) string {
-	isError := func(field string) bool { return strings.Contains(field, "error") }
 	wantsError := isError(t.Field)
-	for _, document := range e.Response.documents() {
+	whole, _ := e.reply()
+	for _, document := range append(whole.documents(), e.Response.documents()...) {
 		t.Field = name
-		if t.Field = t.furtherIn(document, maxResponseDepth); t.Field != "" && isError(t.Field) == wantsError {
-			return t.String()
-		}
-	}
-	for _, text := range e.streamedTexts() {
-		if t.Field = text.field; (name == "*" || name == text.name) && t.Accepts(text.String()) && isError(t.Field) == wantsError {
+		if t.Field = t.furtherIn(document, maxResponseDepth); t.Field != "" && isError(t.Field) == wantsError && !isEcho(t.Field) {
 			return t.String()
 		}
 	}
 	return ""
+}
+
+func isError(field string) bool { return strings.Contains(field, "error") }
+
+// isEcho reports whether a field is one in which the Responses API repeats the request.
+func isEcho(field string) bool {
+	first, _, _ := strings.Cut(strings.TrimPrefix(field, "response."), ".")
+	return first == "tools" || first == "tool_choice" || first == "instructions"
 }

@@ -22,32 +22,22 @@ func CanHaveField(op string, path []string) bool {
 	return true
 }
 
-// CanAnswerWith reports whether an op's reply, or an event of its stream, could have a field.
-func CanAnswerWith(op string, streamed bool, path []string) bool {
-	// One type serves both kinds of chat: a stream has deltas, and a whole reply a message.
-	if op == opChat && len(path) > 2 && (path[2] == "message" && streamed || path[2] == "delta" && !streamed) {
+// CanAnswerWith reports whether an op's reply, streamed or not, could have a field when it is whole.
+func CanAnswerWith(op string, path []string) bool {
+	// These lead into a stream's chunks, which share their types with the reply.
+	if op == opChat && len(path) > 2 && path[2] == "delta" || op == opGeminiStream && path[0] == "*" {
 		return false
 	}
-	reply := replyShapes()[replyKind{op, streamed}]
+	reply := replyShapes()[op]
 	return reply != nil && reply.Has(path) // the other ops always answer with all their fields
 }
 
-type replyKind struct {
-	op       string
-	streamed bool
-}
-
-var replyShapes = sync.OnceValue(func() map[replyKind]*shape.Shape {
-	chat, gemini := shape.Written[chatCompletion](), shape.Written[geminiResponse]()
-	return map[replyKind]*shape.Shape{
-		{opChat, false}:         chat,
-		{opChat, true}:          chat,
-		{opResponses, false}:    shape.Written[responseBody](),
-		{opResponses, true}:     shape.Written[responseEvent](),
-		{opClaude, false}:       shape.Written[claudeMessage](),
-		{opClaude, true}:        shape.Written[claudeEvent](),
-		{opGemini, false}:       gemini,
-		{opGeminiStream, false}: shape.List(gemini),
-		{opGeminiStream, true}:  gemini,
+var replyShapes = sync.OnceValue(func() map[string]*shape.Shape {
+	return map[string]*shape.Shape{
+		opChat:         shape.Written[chatCompletion](),
+		opResponses:    shape.Written[responseBody](),
+		opClaude:       shape.Written[claudeMessage](),
+		opGemini:       shape.Written[geminiResponse](),
+		opGeminiStream: shape.Written[geminiResponse](),
 	}
 })
