@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"context"
 	"errors"
 	"io"
 	"maps"
@@ -59,10 +58,6 @@ func (p *passage) copyBody(response *http.Response, progress func()) error {
 		n, err := response.Body.Read(buffer[:])
 		received += int64(n)
 		progress()
-		// When the gateway breaks a stream off, the upstream may end it in good form, although it is not whole.
-		if cause := context.Cause(response.Request.Context()); errors.Is(err, io.EOF) && cause != nil && !errors.Is(cause, context.Canceled) {
-			err = cause
-		}
 		last := errors.Is(err, io.EOF) || received == response.ContentLength
 		if piece := p.mask.Next(buffer[:n], last); len(piece) > 0 {
 			if _, err := p.exchange.Write(piece); err != nil {

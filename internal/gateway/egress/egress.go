@@ -46,8 +46,7 @@ func DialLocal(ctx context.Context, port int) (net.Conn, error) {
 	return new(net.Dialer).DialContext(ctx, "tcp", "127.0.0.1:"+strconv.Itoa(port))
 }
 
-// Send makes one request, and follows no redirect.
-func (e *Egress) Send(r *http.Request, reach policy.Reach) (*http.Response, error) {
+func (e *Egress) roundTrip(r *http.Request, reach policy.Reach) (*http.Response, error) {
 	host := r.URL.Hostname()
 	if host == policy.LoopbackHost {
 		return e.sendToLoopback(r)
