@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	"github.com/stretchr/testify/assert"
@@ -112,11 +113,16 @@ func TestOIDC_ClientCredentialsAndRotation(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, rotated.Body.Close())
 	second := mint()
-	_, err = verifier.Verify(ctx, second)
-	require.NoError(t, err)
+	// go-oidc stores the keys that it fetched only after it has returned them, so its next call may still see those before.
+	require.EventuallyWithT(t, func(t *assert.CollectT) {
+		_, err := verifier.Verify(ctx, second)
+		assert.NoError(t, err)
+	}, time.Minute, time.Millisecond)
 	rig.RequireCount(2, "identity", "op=oidc.jwks")
-	_, err = verifier.Verify(ctx, first)
-	require.ErrorContains(t, err, "failed to verify")
+	require.EventuallyWithT(t, func(t *assert.CollectT) {
+		_, err := verifier.Verify(ctx, first)
+		assert.ErrorContains(t, err, "failed to verify")
+	}, time.Minute, time.Millisecond)
 
 	rig.Do("clock", "advance", "6m")
 	_, err = verifier.Verify(ctx, second)
